@@ -122,7 +122,7 @@ suite("Workflows", (test) => {
       await page.open("#/workflows");
       const [row] = rowOf(page, "yearly");
       // In January, 09:00 in Los Angeles is 22:30 in Kolkata.
-      await page.sees(new RegExp(`09:00.*\\(${SERVER_ZONE} time\\) · Next: .*22:30$`), row);
+      await page.sees(new RegExp(`09:00.*\\(${SERVER_ZONE} time\\)Next: .*22:30$`), row);
       await page.button("New pipe").click();
       await page.sees(`in ${SERVER_ZONE} time`, page.dialog);
       await closeWith(page, "Cancel");
@@ -208,7 +208,7 @@ suite("Workflows", (test) => {
       await press("Run now");
       await page.sees("The last run failed: the model did not answer", row);
       await press("Last output");
-      await page.sees("The model did not answer:", page.region("File"));
+      await page.sees("The model did not answer:", page.dialog.locator("strong"));
     },
     { model: () => "" },
   );

@@ -103,9 +103,15 @@ export function PipeForm({ pipe, taken, zone, onClose }: PipeFormProps) {
       onSubmit={save}
     >
       <div class="pair">
-        <Field label="Name" hint="Letters, digits, spaces and dashes.">
-          <Input required readOnly={!!pipe} placeholder="daily-summary" {...text("name")} />
-        </Field>
+        {pipe ? (
+          <Field label="Description">
+            <Input placeholder="Optional" {...text("description")} />
+          </Field>
+        ) : (
+          <Field label="Name" hint="Letters, digits, spaces and dashes.">
+            <Input required placeholder="daily-summary" {...text("name")} />
+          </Field>
+        )}
         <Field
           label="Schedule"
           hint={`Cron: minute hour day month weekday${zone ? `, in ${zone} time` : ""}.`}
@@ -113,9 +119,6 @@ export function PipeForm({ pipe, taken, zone, onClose }: PipeFormProps) {
           <Input required class="mono" {...text("schedule")} />
         </Field>
       </div>
-      <Field label="Description">
-        <Input placeholder="Optional" {...text("description")} />
-      </Field>
       {isElsewhere && (
         <Notice>
           This pipe writes outside Chronicle's own folder, so what it writes can be changed only in

@@ -60,15 +60,14 @@ function OutputFile({ last, last_output, text }: Pipe) {
           and Download give all of it.
         </Notice>
       )}
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
-      <section class="pipe-output" aria-label="File" tabIndex={0}>
-        {/\.md$/i.test(last.path) ? <Markdown text={shown} /> : <pre class="plan">{shown}</pre>}
-      </section>
+      {/\.md$/i.test(last.path) ? <Markdown text={shown} /> : <pre class="plan">{shown}</pre>}
       <footer>
         <small class="grow pipe-path">
           {joinDetails(last.path, when(last.time), last.model && `Written by ${last.model}`)}
         </small>
-        <FileButtons name={last.path.replace(/.*[\\/]/, "")} text={text} />
+        <div class="row">
+          <FileButtons name={last.path.replace(/.*[\\/]/, "")} text={text} />
+        </div>
       </footer>
     </>
   );

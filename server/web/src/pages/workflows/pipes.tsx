@@ -16,6 +16,8 @@ import { PipeOutput, RunNotice } from "./pipe-output";
 /** The list is read again this often, so that scheduled runs appear. */
 const POLL_MILLIS = 5000;
 
+const WEEKDAYS = "Monday, Tuesday, Wednesday, Thursday, and Friday";
+
 type Task = "output" | "edit" | "delete";
 
 export function Pipes() {
@@ -88,7 +90,7 @@ function PipeRow({
     const ran = await post("/pipes/{name}/run", { name }).finally(onChange);
     if (ran.last?.ok) onOpen("output");
   }
-  const schedule = pipe.when?.replace(/\.$/, "") ?? pipe.schedule;
+  const schedule = pipe.when?.replace(/\.$/, "").replace(WEEKDAYS, "weekdays") ?? pipe.schedule;
   return (
     <li class="stack snug" aria-label={name}>
       <div class="row">
@@ -105,9 +107,9 @@ function PipeRow({
             {pipe.prompt && <Badge tone="accent">Sends history to the model</Badge>}
           </h3>
           {pipe.description && <p class="muted">{pipe.description}</p>}
+          <small>{schedule && zone ? `${schedule} (${zone} time)` : schedule}</small>
           <small>
             {joinDetails(
-              schedule && zone ? `${schedule} (${zone} time)` : schedule,
               pipe.next && `Next: ${when(pipe.next)}`,
               last && `Last: ${when(last.time)}${last.trigger === "catch-up" ? ", run late" : ""}`,
             )}
