@@ -143,9 +143,11 @@ fn what_the_microphone_hears_of_the_loudspeakers_is_imported_once() {
         (7, '2026-03-02 10:02:00', '我们周五发布导出功能', 'Out', 0, 0, 2),
         (8, '2026-03-02 10:02:00.3', '我们周五发布导出功能。好的，我来写发布说明', 'Mic', 1, 0, 5),
         (9, '2026-03-02 10:03:00', 'Can you see my screen now?', 'Out', 0, 0, 2),
-        (10, '2026-03-02 10:03:00.3', 'Sorry, I was on mute again.', 'Mic', 1, 0, 2);";
+        (10, '2026-03-02 10:03:00.3', 'Sorry, I was on mute again.', 'Mic', 1, 0, 2),
+        (11, '2026-03-02 10:04:00', 'The totals match the ledger for all of the last quarter.', 'Out', 0, 0, 5),
+        (12, '2026-03-02 10:04:00.3', 'The totals match the ledger for all of the last quarter. I will tell finance.', 'Mic', 1, 0, 7);";
     drop(database(&sandbox, &format!("{PLAIN}{SPEECH}{script}")));
-    assert_has(&import(&sandbox), "3 rows of speech that was transcribed twice");
+    assert_has(&import(&sandbox), "4 rows of speech that was transcribed twice");
     let expected = [
         "10:00:00.3 3.0 ||We will ship the exports on Friday, then.",
         "10:00:05 3.0 ||We will ship the exports on Friday, then?",
@@ -154,6 +156,7 @@ fn what_the_microphone_hears_of_the_loudspeakers_is_imported_once() {
         "10:02:00.3 5.0 ||我们周五发布导出功能。好的，我来写发布说明",
         "10:03:00 2.0 ||Can you see my screen now?",
         "10:03:00.3 2.0 ||Sorry, I was on mute again.",
+        "10:04:00.3 7.0 ||The totals match the ledger for all of the last quarter. I will tell finance.",
     ];
     assert_eq!(utterances(&sandbox), expected);
 }

@@ -53,21 +53,19 @@ impl Core {
                 true => produced,
                 false => Err(anyhow!("something was forgotten during the run; run it again")),
             };
-            let written =
-                produced.and_then(|RunOutput { text, from, to, model, fallback, error }| {
-                    let filled = output::fill(&pipe.output(name), due)?;
-                    let path = output::prepare(&self.home, &filled)?;
-                    // The output is recorded before it is written, so that a crash cannot leave a file
-                    // that `forget` does not know about.
-                    state
-                        .outputs
-                        .insert(filled.clone(), OutputPeriod { pipe: name.into(), from, to });
-                    state.save(&self.home)?;
-                    output::write(&self.home, &filled, &path, &text)?;
-                    let (path, bytes) = (Some(path), Some(text.len()));
-                    let ok = error.is_none();
-                    Ok(PipeRun { ok, path, bytes, model, fallback, error, ..PipeRun::default() })
-                });
+            let written = produced.and_then(|produced| {
+                let RunOutput { text, from, to, model, fallback, error } = produced;
+                let filled = output::fill(&pipe.output(name), due)?;
+                let path = output::prepare(&self.home, &filled)?;
+                // The output is recorded before it is written, so that a crash cannot leave a file
+                // that `forget` does not know about.
+                state.outputs.insert(filled.clone(), OutputPeriod { pipe: name.into(), from, to });
+                state.save(&self.home)?;
+                output::write(&self.home, &filled, &path, &text)?;
+                let (path, bytes) = (Some(path), Some(text.len()));
+                let ok = error.is_none();
+                Ok(PipeRun { ok, path, bytes, model, fallback, error, ..PipeRun::default() })
+            });
             let failed =
                 |error| PipeRun { error: Some(format!("{error:#}")), ..PipeRun::default() };
             let outcome = PipeRun {
@@ -126,14 +124,8 @@ impl Core {
         let newest = self.rows("history_span", [("now", time::value(Timestamp::MAX))])?.pop();
         let newest = newest.and_then(|span| span["last_frame"].as_str()?.parse().ok());
         let now = Timestamp::now().max(newest.unwrap_or_default());
-        Ok(RunOutput {
-            text,
-            from,
-            to: until.map_or(now, |until| until.min(now)),
-            model,
-            fallback,
-            error,
-        })
+        let to = until.map_or(now, |until| until.min(now));
+        Ok(RunOutput { text, from, to, model, fallback, error })
     }
 }
 

@@ -11,7 +11,8 @@ use crate::record::Transcript;
 /// Texts are compared by their runs of this many letters.
 const RUN: usize = 4;
 
-/// Two people often say something of fewer bytes than this, one after the other.
+/// Two people often say something of fewer bytes than this, one after the other. A difference of
+/// fewer bytes between two texts may be a word that was misheard.
 const SHORT_BYTES: usize = 16;
 /// Nobody repeats another's words of this many bytes exactly.
 const LONG_BYTES: usize = 50;
@@ -45,7 +46,7 @@ struct Speech {
     source: Source,
     start: i64,
     end: i64,
-    letters: String,
+    letters: Vec<char>,
     runs: FxHashSet<[char; RUN]>,
 }
 
@@ -63,7 +64,7 @@ impl Echoes {
         let letters: Vec<_> = letters.take(MAX_LETTERS + 1).collect();
         let runs = letters.array_windows().copied().collect();
         let start = cue.ts.as_millisecond();
-        let (end, letters) = (start + (cue.duration * 1000.0) as i64, letters.iter().collect());
+        let end = start + (cue.duration * 1000.0) as i64;
         self.waiting.push(Speech { cue, source, start, end, letters, runs });
         if self.waiting.len() < WAITING_ROWS { Vec::new() } else { self.release(WAITING_ROWS / 2) }
     }
@@ -79,9 +80,8 @@ impl Echoes {
                 let speech = &self.waiting[at];
                 let others =
                     self.waiting.iter().filter(|it| it.source.cmp(&speech.source) == order);
-                if speech
-                    .is_in(&others.filter(|it| speech.gap(it) <= SKEW_MILLIS).collect::<Vec<_>>())
-                {
+                let near: Vec<_> = others.filter(|it| speech.gap(it) <= SKEW_MILLIS).collect();
+                if speech.is_in(&near) {
                     self.waiting.remove(at);
                     self.removed += 1;
                 }
@@ -104,21 +104,32 @@ impl Speech {
             self.source.is_recording != other.source.is_recording
                 && self.source.is_microphone == other.source.is_microphone
         };
-        if self.letters.len() < SHORT_BYTES {
+        let bytes: usize = self.letters.iter().map(|letter| letter.len_utf8()).sum();
+        if bytes < SHORT_BYTES {
             let mut same = others.iter().filter(|other| other.letters == self.letters);
             return same.any(|other| starts_with(other) || is_same_sound(other));
         }
-        let share = |counts: &dyn Fn(&Speech) -> bool| {
-            let others: Vec<_> = others.iter().filter(|other| counts(other)).collect();
-            let shared =
-                self.runs.iter().filter(|run| others.iter().any(|it| it.runs.contains(*run)));
-            shared.count() as f64 / self.runs.len() as f64
-        };
-        let is_long = self.letters.len() >= LONG_BYTES;
-        !others.is_empty()
-            && self.letters.chars().count() <= MAX_LETTERS
-            && (share(&|other| starts_with(other) || self.gap(other) < -TOGETHER_MILLIS)
-                >= SHARE_TOGETHER
-                || share(&|other| is_long || is_same_sound(other)) >= SHARE_SKEWED)
+        let (together, skewed) = (others.iter().copied(), others.iter().copied());
+        let together = together.filter(|it| starts_with(it) || self.gap(it) < -TOGETHER_MILLIS);
+        let skewed = skewed.filter(|it| bytes >= LONG_BYTES || is_same_sound(it));
+        self.letters.len() <= MAX_LETTERS
+            && (self.has_share(SHARE_TOGETHER, together.collect())
+                || self.has_share(SHARE_SKEWED, skewed.collect()))
+    }
+
+    /// Whether the others have this share of the speech, and it has no phrase of its own.
+    fn has_share(&self, share: f64, others: Vec<&Speech>) -> bool {
+        let (mut shared, mut own_bytes) = (0, 0);
+        for run in self.letters.array_windows() {
+            if others.iter().any(|other| other.runs.contains(run)) {
+                (shared, own_bytes) = (shared + 1, 0);
+            } else {
+                own_bytes += run[0].len_utf8();
+            }
+            if own_bytes >= SHORT_BYTES {
+                return false;
+            }
+        }
+        f64::from(shared) >= share * self.letters.windows(RUN).len() as f64
     }
 }
