@@ -184,7 +184,7 @@ def pipes(ask: Replies) -> None:
         ask.command(f"pipes {verb}", "one")
     ask.route("POST /pipes/{name}/run", "two")
     ask.route("POST /pipes/{name}", "two", body={"enabled": True})
-    source = f'schedule = "{yearly}"\npreset = "general"'
+    source = f'schedule = "{yearly}"\nquery = "{text}"'
     ask.route("POST /pipes/{name}/source", "two", body={"source": source})
     ask.route("GET /pipes/{name}", "two")
     ask.command("pipes")
