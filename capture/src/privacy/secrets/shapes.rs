@@ -93,9 +93,19 @@ static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
         ),
         // These parameters often hold a country, a ticket or a sort order instead, so their values
         // are checked more strictly.
-        kind(TOKEN, &format!(r"{IN_QUERY}(?i-u:key|code|session|sid){QUERY_VALUE}"), |found| {
-            found.value.len() >= 12 && !is_wordy(found.value) && !is_placeholder(found.value)
-        }),
+        kind(
+            TOKEN,
+            &format!(r"{IN_QUERY}(?i-u:key|(?:oob|auth_?)?code|session|sid){QUERY_VALUE}"),
+            |found| {
+                found.value.len() >= 12 && !is_wordy(found.value) && !is_placeholder(found.value)
+            },
+        ),
+        // The link in a mail that resets a password or signs in has its token in the path.
+        kind(
+            TOKEN,
+            r"/(?i-u:(?:password[-_/])?reset(?:[-_]?password)?|magic[-_]?link|(?:verify|confirm)(?:[-_]email)?)/([A-Za-z0-9_-]{20,})",
+            |found| class_changes(found.value) >= 4,
+        ),
         kind(PASSWORD, r"\bmachine [!-~]+\s+login [!-~]+\s+password ([!-~]+)", |found| {
             !is_placeholder(found.value)
         }),
