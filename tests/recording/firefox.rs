@@ -30,11 +30,15 @@ const PREFERENCES: [(&str, &str); 19] = [
     ("browser.startup.homepage_override.mstone", "'ignore'"),
 ];
 
+/// Returns the text of a profile's `user.js`.
+pub fn preferences() -> String {
+    PREFERENCES.map(|(name, value)| format!("user_pref('{name}', {value});\n")).concat()
+}
+
 /// Returns a command for a Firefox that can reach only this machine. A second one opens its page in
 /// the first.
 pub fn firefox(desktop: &Desktop, arguments: &[&str]) -> Command {
-    let lines = PREFERENCES.map(|(name, value)| format!("user_pref('{name}', {value});\n"));
-    let preferences = desktop.sandbox.write("firefox/user.js", lines.concat());
+    let preferences = desktop.sandbox.write("firefox/user.js", preferences());
     let program =
         if std::fs::exists("/usr/bin/firefox-esr").unwrap() { "firefox-esr" } else { "firefox" };
     let mut command = desktop.command(program, &["--profile"]);

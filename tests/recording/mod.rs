@@ -7,7 +7,7 @@ mod commands;
 #[cfg(target_os = "linux")]
 pub mod desktop;
 #[cfg(target_os = "linux")]
-mod firefox;
+pub mod firefox;
 #[cfg(target_os = "linux")]
 mod gnome;
 #[cfg(target_os = "linux")]
