@@ -3,9 +3,9 @@
 
     formats_speed.py [--records 10000]
 
-Imports synthetic ActivityWatch, screenpipe and WebVTT files of N and 10 N records into scratch
-homes, exports the ActivityWatch history in each format, and prints each run's CPU time and peak
-memory. Linux only. The binary under test is $CHRONICLE_BIN (default `chronicle`).
+Imports synthetic ActivityWatch, screenpipe, WebVTT, Chromium and zsh files of N and 10 N records
+into scratch homes, exports the ActivityWatch history in each format, and prints each run's CPU time
+and peak memory. Linux only. The binary under test is $CHRONICLE_BIN (default `chronicle`).
 """
 
 from __future__ import annotations
@@ -79,6 +79,30 @@ def webvtt(path: Path, count: int) -> None:
             file.write(f"\n{start} --> {end}\nMaya Chen: the total of row {number} was checked\n")
 
 
+def chromium(path: Path, count: int) -> None:
+    """Writes 300 visits a day. A third are to 200 favourite pages, and the rest to a new page."""
+    database = sqlite3.connect(path)
+    database.execute("CREATE TABLE urls (id INTEGER PRIMARY KEY, url, title)")
+    database.execute("CREATE TABLE visits (id INTEGER PRIMARY KEY, url, visit_time, transition)")
+    for number in range(count):
+        page = number % 200 if number % 3 == 0 else 200 + number
+        url = f"https://site{page % 900}.example/articles/{page}"
+        title = f"Checking the totals of ledger {page} - Site {page % 900}"
+        database.execute("INSERT OR IGNORE INTO urls VALUES (?, ?, ?)", (page, url, title))
+        start = FIRST_MORNING + number // 300 * 86400 + number % 300 * 90 + 11_644_473_600
+        database.execute("INSERT INTO visits VALUES (?, ?, ?, 0)", (number, page, start * 10**6))
+    database.commit()
+    database.close()
+
+
+def zsh(path: Path, count: int) -> None:
+    with path.open("w") as file:
+        for number in range(count):
+            start = FIRST_MORNING + number // 300 * 86400 + number % 300 * 90 + 40
+            command = ("git status", "cargo test", f"vim src/module{number // 100}.rs")[number % 3]
+            file.write(f": {start}:0;{command}\n")
+
+
 def measure(home: Path, *arguments: str) -> tuple[float, float]:
     """Runs a command, and returns its CPU seconds and peak megabytes."""
     command = [os.environ.get("CHRONICLE_BIN", "chronicle"), *arguments]
@@ -102,7 +126,7 @@ def main() -> None:
     sizes = [records, 10 * records]
     print(f"{'records':22}{sizes[0]:19}{sizes[1]:19}")
     with tempfile.TemporaryDirectory() as scratch:
-        for write in (activitywatch, screenpipe, webvtt):
+        for write in (activitywatch, screenpipe, webvtt, chromium, zsh):
             runs = []
             for size in sizes:
                 home = Path(scratch, f"{write.__name__}-{size}")

@@ -15,6 +15,12 @@ pub const MAX_TEXT_BYTES: usize = 4 << 20;
 /// A record may last at most a week. A longer duration is taken to be in the wrong unit.
 const MAX_DURATION_SECS: f64 = 7.0 * 86_400.0;
 
+/// An estimated duration is never longer than this.
+pub(crate) const MAX_ESTIMATE_MILLIS: i64 = 5 * 60_000;
+
+/// The text of a frame from a shell's history is this, followed by the command.
+pub(crate) const PROMPT: &str = "$ ";
+
 /// The kinds of [`Event`] that Chronicle itself writes or understands.
 pub mod kind {
     pub const APP_SWITCH: &str = "app_switch";
@@ -71,6 +77,10 @@ pub enum TextSource {
     Ocr,
     /// The recorder read no text.
     None,
+    /// The frame is a visit that a browser remembered. It has no text.
+    BrowserHistory,
+    /// The frame is a command that a shell remembered.
+    ShellHistory,
 }
 
 impl TextSource {
@@ -80,7 +90,26 @@ impl TextSource {
             TextSource::Accessibility => "accessibility",
             TextSource::Ocr => "ocr",
             TextSource::None => "none",
+            TextSource::BrowserHistory => "browser_history",
+            TextSource::ShellHistory => "shell_history",
         }
+    }
+
+    /// The inverse of [`TextSource::as_str`].
+    pub(crate) fn named(name: &str) -> TextSource {
+        use TextSource::*;
+        let mut all = [Accessibility, Ocr, None, BrowserHistory, ShellHistory].into_iter();
+        all.find(|source| source.as_str() == name).unwrap_or(Import)
+    }
+
+    /// Whether the duration of a frame from this source is an estimate.
+    pub(crate) fn is_estimated(self) -> bool {
+        matches!(self, TextSource::BrowserHistory | TextSource::ShellHistory)
+    }
+
+    /// Returns the command in a frame's text, if the frame is from a shell's history.
+    pub(crate) fn command_in(self, text: &str) -> Option<&str> {
+        (self == TextSource::ShellHistory).then(|| text.strip_prefix(PROMPT).unwrap_or(text))
     }
 }
 

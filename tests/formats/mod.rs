@@ -1,7 +1,12 @@
-//! Tests importing other tools' files and exporting the graph. All data here is synthetic.
+//! Tests importing other tools' files and exporting the graph. All data here is synthetic,
+//! except for the files that real browsers and shells write in `real_past`.
 
 mod activitywatch;
 mod export;
+mod past;
+#[cfg(target_os = "linux")]
+mod real_past;
+mod records;
 mod screenpipe;
 mod transcripts;
 

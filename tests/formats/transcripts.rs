@@ -78,8 +78,8 @@ fn what_cannot_be_read_is_named() {
     assert_has(&sandbox.fails(&["import", "a.vtt"]), "a.vtt: line 8");
     assert_eq!(utterances(&sandbox).len(), 1);
 
-    let prose = sandbox.pipe(&["import", "-"], "Maya: hello").stdout;
-    assert_has(&String::from_utf8(prose).unwrap(), "does not begin like");
+    let prose = sandbox.pipe(&["import", "-"], "Maya: hello").stderr;
+    assert_has(&String::from_utf8(prose).unwrap(), "WebVTT, SRT and Whisper transcripts");
     sandbox.write("empty.vtt", "");
     assert_has(&sandbox.ok(&["import", "empty.vtt"]), "the file is empty");
 }

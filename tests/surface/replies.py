@@ -6,6 +6,7 @@ leaves a list empty or a label unused, add records that fill it again.
 
 import json
 import re
+import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -235,6 +236,14 @@ def graph(ask: Replies) -> None:
         ask.facts.add((subject, f"has {key}" if key else "exists"))
 
 
+def past(ask: Replies) -> None:
+    (ask.program.folder / ".zsh_history").write_text(": 1772400000:0;make\n")
+    ask.both("import", [], "GET /past")
+    ask.route("POST /past/import", body={"sources": ["zsh"]})
+    while ask.route("GET /past/import")["running"]:
+        time.sleep(0.05)
+
+
 def encryption(ask: Replies) -> None:
     ask.route("POST /encryption/on", body={})
     for name in ["status", "recovery-key", "off", "on"]:
@@ -257,6 +266,7 @@ def erase(ask: Replies) -> None:
 def use_everything(ask: Replies) -> None:
     for step in [load, refine, correct, read, query, contexts, pipes, recorder, graph]:
         step(ask)
+    past(ask)
     encryption(ask)
     access(ask)
     models(ask)

@@ -65,6 +65,7 @@ pub use erase::redact::Redaction;
 pub use erase::selection::{Forgotten, Selection};
 pub use error::{Error, Result};
 pub use evidence::Appended;
+pub(crate) use evidence::estimates::Fate;
 pub use evidence::sessions::NewSession;
 pub use fold::decay::decayed;
 pub use fold::log::{Edit, Op, edits};

@@ -24,7 +24,7 @@ pub use outline::{Outline, Passage, Text, Visibility};
 pub use pieces::Layout;
 
 use crate::extract::prompt::prompt;
-use commands::CommandRun;
+use commands::{CommandRun, Outcome};
 use comparison::Comparison;
 use edits::TextEdit;
 use matching::Match;
@@ -98,6 +98,20 @@ impl Outline {
         };
         self.place(&frame, matches, &mut findings);
         findings
+    }
+
+    /// Adds a command that a shell remembered. `content` is the command after a prompt.
+    pub fn read_command(&mut self, content: &str, command: &str) -> Findings {
+        let (layout, ocr, unsaved, was_unsaved) = (Layout::Code, false, false, false);
+        let findings = self.read(&View { content, before: "", layout, ocr, unsaved, was_unsaved });
+        let run = CommandRun {
+            command: Some(command.into()),
+            directory: None,
+            output: String::new(),
+            outcome: Outcome::Unknown,
+            resumed: false,
+        };
+        Findings { edit: None, runs: vec![run], ..findings }
     }
 
     /// Adds an utterance that began at `second` as one or more passages.

@@ -31,7 +31,7 @@ use regex::Regex;
 
 use crate::Result;
 use crate::home::settings::Settings;
-use crate::record::{Event, Frame, Record, TextSource, kind};
+use crate::record::{Event, Frame, PROMPT, Record, TextSource, kind};
 pub(crate) use access::WindowFilter;
 #[doc(hidden)]
 pub use review::Review;
@@ -120,16 +120,25 @@ impl Rules {
         for (at, field) in fields(&mut record).enumerate() {
             self.mask(field, from_ocr && at == 0);
         }
-        if let Record::Event(event) = &mut record
-            && self.is_lone_password(event)
-        {
-            event.text = PASSWORD.into();
+        if self.lone_password(&record).is_some() {
+            match &mut record {
+                Record::Frame(frame) => frame.text = format!("{PROMPT}{PASSWORD}"),
+                Record::Event(event) => event.text = PASSWORD.into(),
+                Record::Transcript(_) => {}
+            }
         }
         Some(Redacted(record))
     }
 
-    fn is_lone_password(&self, event: &Event) -> bool {
-        is_input(event) && !self.keep_secrets && secrets::is_lone_password(&event.text)
+    /// Returns the password that is all of what was copied, typed or entered as a command. A
+    /// password gets into a shell's history when the prompt for it has already gone.
+    fn lone_password<'r>(&self, record: &'r Record) -> Option<&'r str> {
+        let input = match record {
+            Record::Event(event) if is_input(event) => event.text.as_str(),
+            Record::Frame(frame) => frame.source.command_in(&frame.text)?,
+            _ => return None,
+        };
+        (!self.keep_secrets && secrets::is_lone_password(input)).then_some(input)
     }
 
     /// Whether a frame is excluded by its app, title, URL or `private` flag.

@@ -30,14 +30,13 @@ impl<'r> Survey<'r> {
     }
 
     pub fn add(&mut self, mut record: Record) {
-        match &record {
-            Record::Frame(frame) if self.rules.excludes(frame) => {
-                self.hidden.add(frame.ts, frame.duration)
-            }
-            Record::Event(event) if self.rules.is_lone_password(event) => {
-                self.note(event.text.trim(), PASSWORD);
-            }
-            _ => {}
+        if let Record::Frame(frame) = &record
+            && self.rules.excludes(frame)
+        {
+            self.hidden.add(frame.ts, frame.duration)
+        }
+        if let Some(password) = self.rules.lone_password(&record) {
+            self.note(password.trim(), PASSWORD);
         }
         let from_ocr = matches!(&record, Record::Frame(frame) if frame.source == TextSource::Ocr);
         for (at, field) in fields(&mut record).enumerate() {

@@ -92,7 +92,7 @@ impl Core {
     }
 }
 
-fn stopped(error: import::Error) -> anyhow::Error {
+pub(super) fn stopped(error: import::Error) -> anyhow::Error {
     match error {
         import::Error::History(error) => refusal(error),
         other => Refusal::Invalid(other.to_string()).into(),

@@ -43,6 +43,7 @@ mod memories;
 mod pack;
 mod pack_reasons;
 pub mod page;
+pub mod past;
 pub mod pipes;
 mod profile;
 pub mod recording;

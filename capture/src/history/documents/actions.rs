@@ -122,7 +122,7 @@ impl Actions {
         let mut properties = vec![
             (names.frame, integer(item.span.id)),
             (names.screen, item.screen.clone()),
-            (names.source, item.ocr.then_some("ocr").into()),
+            (names.source, item.source()),
         ];
         if earlier.is_none() {
             let location = item.location.as_ref();

@@ -22,7 +22,7 @@ use chronicle_engine::{Graph, NodeId, Snapshot, Value, WriteTx};
 use rustc_hash::FxHashMap;
 
 pub(super) use copy::{Copier, DocumentCopy};
-pub(super) use removal::{expire, read_again};
+pub(super) use removal::{expire, read_again, recount};
 pub(super) use rows::Coverage;
 pub(super) use view_time::{InScope, lengthen};
 
@@ -31,13 +31,14 @@ use super::schema::{Evidence, Names, to_millis};
 use crate::extract::text::{hash, slug};
 use crate::extract::{Location, Rules};
 use crate::passages::shared_lines;
+use crate::record::TextSource;
 use open::OpenDocument;
 use rows::{COVERAGES, KEYS, LAST_NUMBER, OUTLINES};
 use view_time::EvidenceSpan;
 
 /// An utterance that follows a longer silence than this starts a new meeting, even under the same
-/// name.
-const MEETING_GAP_MILLIS: i64 = 30 * 60_000;
+/// name. A command from a shell's history likewise starts a new document.
+const PAUSE_MILLIS: i64 = 30 * 60_000;
 
 /// A terminal's frame continues the document of the previous frame if it repeats this many of its
 /// lines.
@@ -86,8 +87,8 @@ pub(super) fn add(tx: &mut WriteTx, rules: &Rules, evidence: &[NodeId]) -> Resul
         let (own_document, app_document) =
             (open(own)?, of_app.map(&mut open).transpose()?.flatten());
         let fitting = own_document.filter(|it| {
-            item.location.is_some()
-                || open_documents[it].is_near(item.span.start, MEETING_GAP_MILLIS)
+            (item.location.is_some() && item.command().is_none())
+                || open_documents[it].is_near(item.span.start, PAUSE_MILLIS)
         });
         let continued = || app_document.filter(|it| item.continues(&open_documents[it]));
         let document = match fitting.or_else(continued) {
@@ -128,15 +129,32 @@ struct Item {
     location: Option<Rc<Location>>,
     screen: Value,
     speaker: Value,
-    ocr: bool,
+    source: TextSource,
 }
 
 impl Item {
+    fn is_ocr(&self) -> bool {
+        self.source == TextSource::Ocr
+    }
+
+    /// Returns the command of a frame from a shell's history.
+    fn command(&self) -> Option<&str> {
+        self.source.command_in(&self.content)
+    }
+
+    /// Returns the `source` property of the passages and actions that a frame gives.
+    fn source(&self) -> Value {
+        (self.is_ocr() || self.command().is_some()).then_some(self.source.as_str()).into()
+    }
+
     /// Returns the key under which the item's document is found. If the window's title does not
     /// identify its contents, it also returns the key of the app's latest document.
     fn keys(&self) -> (u64, Option<u64>) {
         match &self.location {
             None => (hash(&["meeting", &slug(&self.title)]), None),
+            Some(location) if self.command().is_some() => {
+                (hash(&["commands", &location.app.id]), None)
+            }
             Some(location) if location.shared_title && location.file.is_none() => {
                 (hash(&[self.screen.as_str().unwrap_or_default()]), Some(hash(&[&location.app.id])))
             }
@@ -197,7 +215,7 @@ impl<'r> Reader<'r> {
             location,
             screen: get(names.screen)?,
             speaker: get(names.speaker)?,
-            ocr: get(names.source)?.as_str() == Some("ocr"),
+            source: TextSource::named(get(names.source)?.as_str().unwrap_or_default()),
         }))
     }
 }

@@ -14,7 +14,7 @@ use crate::extract::{Detail, Kind};
 use crate::history::Result;
 use crate::history::fold::totals::Properties;
 use crate::history::schema::{Names, integer};
-use crate::passages::{Layout, Outline, Text, View, Visibility, edits};
+use crate::passages::{Findings, Layout, Outline, Text, View, Visibility, edits};
 
 /// A frame that begins more than this long after the previous one starts a new visit to the
 /// document.
@@ -124,23 +124,26 @@ impl OpenDocument {
         let (names, start, same_visit) = (self.names, item.span.start, self.is_same_visit(item));
         self.outline.visit += u32::from(!same_visit);
         let unsaved = edits::is_unsaved(&item.title);
-        let findings = match &item.location {
-            Some(location) => self.outline.read(&View {
+        let findings = match (&item.location, item.command()) {
+            (_, Some(command)) => self.outline.read_command(&item.content, command),
+            // A visit says nothing of the page's text, so it must not look like its removal.
+            (Some(_), _) if item.source.is_estimated() => Findings::default(),
+            (Some(location), _) => self.outline.read(&View {
                 content: &item.content,
                 before: &self.before,
                 layout: Layout::of(location.kind, location.file.is_some()),
-                ocr: item.ocr,
+                ocr: item.is_ocr(),
                 unsaved,
                 was_unsaved: self.was_unsaved,
             }),
-            None => {
+            (None, _) => {
                 self.outline.read_cue(item.speaker.as_str(), &item.content, start as f64 / 1000.0)
             }
         };
         let actions =
             self.actions.record(tx, item, &findings, same_visit, &mut self.state.open_action)?;
         let origin = match item.location {
-            Some(_) => [item.screen.clone(), item.ocr.then_some("ocr").into(), Value::Null],
+            Some(_) => [item.screen.clone(), item.source(), Value::Null],
             None => [Value::Null, "speech".into(), integer(item.span.id)],
         };
         let written =

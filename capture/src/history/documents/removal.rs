@@ -119,6 +119,31 @@ pub fn expire(tx: &mut WriteTx, names: &Names, old: &[NodeId]) -> Result<()> {
     Ok(())
 }
 
+/// Adds up the time of some frames' documents and passages again, after the frames were shortened.
+pub fn recount(tx: &mut WriteTx, names: &Names, frames: &[NodeId]) -> Result<()> {
+    let mut touched: BTreeMap<NodeId, BTreeSet<NodeId>> = BTreeMap::new();
+    for frame in frames {
+        let Some(coverage) = COVERAGES.get(tx, frame.0.to_be_bytes())? else { continue };
+        let passages = coverage.passages().map(|(node, _)| node);
+        touched.entry(NodeId(coverage.document)).or_default().extend(passages);
+    }
+    for (document, passages) in touched {
+        let mut view_times = ViewTimes::default();
+        for node in derived_neighbours(tx, names, document, Direction::Out, names.shown_in)? {
+            if let Some(coverage) = COVERAGES.get(tx, node.0.to_be_bytes())? {
+                view_times.add(EvidenceSpan::of(tx, names, node)?, &coverage);
+            }
+        }
+        view_times.passages.retain(|passage, _| passages.contains(passage));
+        for (node, view_time) in view_times.documents.into_iter().chain(view_times.passages) {
+            if tx.contains(node)? {
+                tx.set_properties(node.into(), &view_time.of_document(names))?;
+            }
+        }
+    }
+    Ok(())
+}
+
 /// Deletes those of a frame's actions that contain text from the previous frame, which has expired.
 /// `forget` could no longer find that text. It is either the lines that an edit removed, or a
 /// command that its own output pushed out of view.

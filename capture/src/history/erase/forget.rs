@@ -6,12 +6,13 @@ use std::sync::Arc;
 use chronicle_engine::{Graph, NodeId, Snapshot, Value, WriteTx};
 use rustc_hash::FxHashSet;
 
+use super::forgotten_times::ForgottenTimes;
 use super::selection::{Forgotten, Matches, Selection};
 use crate::history::edits::{patches, replies};
 use crate::history::fold::Fold;
 use crate::history::fold::sessions;
 use crate::history::fold::shard::ShardKey;
-use crate::history::schema::{Evidence, Names, learned};
+use crate::history::schema::{Evidence, Names, estimates, learned};
 use crate::history::{History, Result, documents};
 
 /// The number of shards that one fold removes evidence from. A larger number takes more memory,
@@ -41,6 +42,7 @@ impl History {
     ) -> Result<Forgotten> {
         self.transact(|tx| {
             let found = selection.find(tx)?;
+            let times = ForgottenTimes::of(tx, selection, &found)?;
             delete(&found.images)?;
             for (of, key) in &found.properties {
                 tx.set_properties(*of, &[(*key, Value::Null)])?;
@@ -54,6 +56,7 @@ impl History {
             patches::forget(tx, &gone, &found.summary.sessions, selection.everywhere())?;
             let has_matched = tx.has_changes();
             replies::end_epoch(tx)?;
+            times.save(tx)?;
             // No search can tell whether the text is among what has expired or been deleted.
             if has_matched || (selection.matching.is_some() && tx.has_leftovers()) {
                 tx.request_erasure();
@@ -120,6 +123,7 @@ impl Fold<'_> {
             self.tx.detach(NodeId(entry.node))?;
             self.tx.delete_node(NodeId(entry.node))?;
             if let Some(frame_facts) = &entry.facts.frame {
+                estimates::unmark(self.tx, entry.start, entry.node)?;
                 let learned = entry
                     .facts
                     .app

@@ -8,6 +8,7 @@ use chronicle_engine::{Graph, NodeId, Snapshot, Value, WriteTx};
 use rustc_hash::FxHashSet;
 
 use super::forget::{Images, SHARDS_PER_FOLD, erasing, images, remove};
+use super::forgotten_times::ForgottenTimes;
 use super::selection::{Forgotten, Matches, find_annotations};
 use crate::extract::{self, Entity, Label};
 use crate::history::edits::{patches, replies};
@@ -77,6 +78,9 @@ impl History {
             for (frame, _) in images(tx)?.into_iter().filter(|(_, path)| deleted.contains(path)) {
                 tx.set_properties(frame.into(), &[(image, Value::Null)])?;
             }
+            // An import masks each record by itself, and could bring back a secret that has its
+            // label elsewhere.
+            ForgottenTimes::of_estimates(tx, &plan.masked)?.save(tx)?;
             mask_annotations(tx, review, &plan.masked)?;
             mask_evidence(tx, self.rules(), review, &plan.masked)?;
 

@@ -100,7 +100,11 @@ impl Selection {
         self.session.is_some() && self.conditions() == 1
     }
 
-    fn span(&self) -> Span {
+    pub(super) fn is_only_a_period(&self) -> bool {
+        self.session.is_none() && self.app.is_none() && self.matching.is_none()
+    }
+
+    pub(super) fn span(&self) -> Span {
         let millis = |time: Option<Timestamp>, open| time.map_or(open, |it| it.as_millisecond());
         (millis(self.from, ALL_TIME.0), millis(self.to, ALL_TIME.1))
     }

@@ -36,11 +36,15 @@ pub fn read(
             cache.lines(&frame.text),
         )
     });
-    for (frame, location, lines) in &seen {
+    // A history shows no interface, so it has no boilerplate and teaches nothing about any.
+    for (frame, location, lines) in seen.iter().filter(|it| !it.0.source.is_estimated()) {
         classifier.observe(graph, location, frame.ts.as_millisecond(), lines)?;
     }
     let read = in_parallel(&seen, |(frame, location, lines), cache: &mut LineCache| {
-        let content = classifier.strip_with(rules, location, &frame.text, lines, cache);
+        let content = match frame.source.is_estimated() {
+            true => frame.text.clone(),
+            false => classifier.strip_with(rules, location, &frame.text, lines, cache),
+        };
         (rules.read_frame(location, &content), content)
     });
     let analyses = seen.into_iter().zip(read);

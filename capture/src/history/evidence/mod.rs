@@ -4,12 +4,14 @@
 //! belongs to, and `analysis` runs extraction on them. `facts` turns the result into what a shard
 //! stores. `sessions` starts and stops sessions, and `calls` finds the session that an imported
 //! transcript belongs to. `stored` reads and replaces the record that a piece of evidence holds.
+//! `estimates` keeps the frames from a browser's or a shell's history clear of all others.
 //!
 //! May use: `documents`, `fold`, `schema`, `error`.
 
 mod analysis;
 mod calls;
 pub(super) mod classifier;
+pub(super) mod estimates;
 pub(super) mod facts;
 pub(super) mod sessions;
 pub(super) mod stored;
@@ -24,7 +26,7 @@ use super::fold::Fold;
 use super::fold::sessions::node as session_node;
 use super::fold::shard::{self, Facts, ShardEntry, ShardKey, Surroundings};
 use super::fold::totals::Properties;
-use super::schema::{Evidence, datetime, integer, seconds, to_millis};
+use super::schema::{self, Evidence, datetime, integer, seconds, to_millis};
 use super::{Error, History, Result, documents};
 use crate::extract::Rules;
 use crate::extract::text::hash;
@@ -68,6 +70,9 @@ impl History {
             let Some(node) = fold.find_frame(frame)? else { return Ok(false) };
             let key = fold.shard_key(&|key| fold.tx.property(node.into(), key))?;
             fold.lengthen(key, node.0, to_millis(secs))?;
+            let entry = fold.shard(key)?.iter().rfind(|entry| entry.node == node.0);
+            let span = entry.map(|entry| (entry.start, entry.end()));
+            fold.trim_estimates(span.into_iter())?;
             Ok(true)
         })
     }
@@ -116,6 +121,12 @@ impl RecordInfo {
     fn of(record: &Record, session: Option<(u64, NodeId)>) -> RecordInfo {
         let ts = record.ts().as_nanosecond().to_string();
         let (secs, fingerprint) = match record {
+            // A browser changes a page's title in all its visits, and browsers copy each other's
+            // history, so neither the title nor the app identifies a visit.
+            Record::Frame(f) if f.source.is_estimated() => {
+                let (second, url) = (f.ts.as_second().to_string(), f.url.as_deref().unwrap_or(""));
+                (f.duration, hash(&["estimate", &second, url, &f.text]))
+            }
             Record::Frame(f) => (
                 f.duration,
                 hash(&["frame", &ts, &f.app, &f.window, f.url.as_deref().unwrap_or(""), &f.text]),
@@ -205,6 +216,10 @@ impl Fold<'_> {
                 matches!(record, Record::Frame(_)).then_some(id).or(appended.last_frame);
         }
 
+        let frames = stamped.iter().filter(|(record, _)| matches!(record, Record::Frame(_)));
+        // A repeated visit may be stored up to a second from where its record has it.
+        self.trim_estimates(frames.map(|(_, it)| (it.start, it.start + it.millis + 1000)))?;
+
         let outdated = std::mem::take(&mut classifier.outdated);
         for key in outdated.iter().map(|(key, _)| *key).collect::<BTreeSet<_>>() {
             self.reread(rules, key, |node| outdated.contains(&(key, node)), Some(&mut classifier))?;
@@ -271,7 +286,9 @@ impl Fold<'_> {
             properties,
             facts::of_frame(&location, extraction, screen_match),
         )?;
-        if !content.is_empty() {
+        if frame.source.is_estimated() {
+            schema::estimates::mark(self.tx, info.start, node)?;
+        } else if !content.is_empty() {
             classifier.add_provisional(&location, (info.key(), node));
         }
         Ok((id, node))

@@ -43,10 +43,7 @@ pub fn record(graph: &Snapshot, names: &Names, entry: &ShardEntry) -> Result<Rec
             url: get(names.url)?,
             text: text(names.text)?,
             screenshot: get(names.image)?,
-            source: match text(names.source)? == TextSource::Ocr.as_str() {
-                true => TextSource::Ocr,
-                false => TextSource::Import,
-            },
+            source: TextSource::named(&text(names.source)?),
             private: false,
         }),
         Evidence::Event => Record::Event(Event {
@@ -176,12 +173,16 @@ impl Fold<'_> {
                 // The content is made afresh, because a label may have been stripped from it.
                 classifier.load_detectors(self.tx, &location)?;
                 let lines = boilerplate::lines(&frame.text);
+                let content = match frame.source.is_estimated() {
+                    true => frame.text.clone(),
+                    false => classifier.strip(rules, &location, &frame.text, &lines),
+                };
                 vec![
                     (names.app, frame.app.as_str().into()),
                     (names.title, frame.window.as_str().into()),
                     (names.url, frame.url.as_deref().into()),
                     (names.text, frame.text.as_str().into()),
-                    (names.content, classifier.strip(rules, &location, &frame.text, &lines).into()),
+                    (names.content, content.into()),
                     (names.image, Value::Null),
                 ]
             }

@@ -37,9 +37,9 @@ pub(super) mod totals;
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
-use chronicle_engine::WriteTx;
+use chronicle_engine::{Snapshot, WriteTx};
 use rustc_hash::FxHashSet;
 
 use super::Result;
@@ -103,6 +103,23 @@ impl<'t> Fold<'t> {
                 &mut slot.insert(ChangedShard { new: old.clone(), old }).new
             }
         })
+    }
+
+    /// Shows `visit` each shard of these hours, with the changes that are not stored yet.
+    pub fn visit_shards(
+        &self,
+        hours: RangeInclusive<u32>,
+        mut visit: impl FnMut(&Snapshot, ShardKey, &[ShardEntry]) -> Result<()>,
+    ) -> Result<()> {
+        let first = ShardKey { hour: *hours.start(), session: 0 };
+        let last = ShardKey { hour: *hours.end(), session: u64::MAX };
+        for key in shard::keys(self.tx, hours)? {
+            if !self.changed_shards.contains_key(&key) {
+                visit(self.tx, key, &shard::load(self.tx, key)?)?;
+            }
+        }
+        let mut changed = self.changed_shards.range(first..=last);
+        changed.try_for_each(|(key, changed_shard)| visit(self.tx, *key, &changed_shard.new))
     }
 
     /// Brings the graph up to date, and returns the number of nodes and edges that changed.

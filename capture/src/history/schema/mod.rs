@@ -3,10 +3,12 @@
 //! This file defines the labels, edge types and counters, and `indexes` lists the indexes. Data
 //! that is not part of the graph is kept in side tables: `side_table` reads and writes them, and `rows` defines their
 //! frozen row types. `ownership` records which nodes are the user's, and `learned` holds the
-//! boilerplate and the screens that have been recognised.
+//! boilerplate and the screens that have been recognised. `estimates` lists the frames whose
+//! durations are estimates, and the times that were forgotten.
 //!
 //! May use: `error`, `version`.
 
+pub(super) mod estimates;
 pub(super) mod indexes;
 pub(super) mod learned;
 pub(super) mod ownership;

@@ -56,6 +56,16 @@ impl<T: Serialize + DeserializeOwned> SideTable<T> {
         Ok(keys)
     }
 
+    /// Returns the first key from `from` on, with its row.
+    pub fn first_from(&self, graph: &Snapshot, from: &[u8]) -> Result<Option<(Vec<u8>, T)>> {
+        let mut first = None;
+        graph.side_range(self.0, from, None, false, |key, row| {
+            first = Some(self.decode(row).map(|row| (key.to_vec(), row)));
+            false
+        })?;
+        first.transpose()
+    }
+
     /// Returns the keys from `from` on, each with a hash of its row. It decodes no row.
     pub fn digests(&self, graph: &Snapshot, from: &[u8]) -> Result<Vec<(Vec<u8>, u64)>> {
         let mut digests = Vec::new();

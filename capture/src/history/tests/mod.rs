@@ -2,6 +2,7 @@
 
 mod behaviour;
 mod erasing;
+mod estimates;
 mod patches;
 mod property;
 mod redacting;

@@ -4,7 +4,7 @@
 
 use std::thread::{self, JoinHandle};
 
-use super::{Error, Problem, Report};
+use super::{Error, Report};
 use crate::history::{self, Appended, History};
 use crate::privacy::{Redacted, Rules, Stream};
 use crate::record::Record;
@@ -13,8 +13,6 @@ use crate::record::Record;
 /// wait less for the store.
 const MAX_RECORDS: usize = 4000;
 const MAX_BYTES: usize = 16 << 20;
-
-const MAX_PROBLEMS: usize = 20;
 
 const COUNTS_PER_PROGRESS: usize = 4096;
 
@@ -92,19 +90,12 @@ impl<'a, P: FnMut(&Report)> Batch<'a, P> {
         }
     }
 
-    /// Counts items that are left out on purpose. `why` continues a phrase such as "3 events", as
-    /// "while away" does.
     pub fn skip(&mut self, why: &'static str, count: usize) {
-        if count > 0 {
-            *self.report.skipped.entry(why).or_default() += count;
-        }
+        self.report.skip(why, count);
     }
 
     pub fn reject(&mut self, line: usize, message: String) {
-        self.report.rejected += 1;
-        if self.report.problems.len() < MAX_PROBLEMS {
-            self.report.problems.push(Problem { line, message });
-        }
+        self.report.reject(line, message);
     }
 
     /// Stores the records gathered so far, and reports progress.

@@ -27,12 +27,25 @@ pub trait Reader {
 }
 
 pub fn walk(file: impl Read, reader: &mut dyn Reader) -> Result<(), Error> {
+    walk_documents(file, reader, false)
+}
+
+/// Works like [`walk`] on any number of documents, one after another.
+pub fn walk_each(file: impl Read, reader: &mut dyn Reader) -> Result<(), Error> {
+    walk_documents(file, reader, true)
+}
+
+fn walk_documents(file: impl Read, reader: &mut dyn Reader, several: bool) -> Result<(), Error> {
     let repaired =
         RepairingReader { file: BufReader::new(file), piece: Vec::new(), at: 0, string: None };
     let mut json = serde_json::Deserializer::from_reader(BufReader::new(repaired));
     let mut walk = Walk { reader, path: Vec::new(), failure: None };
-    let Err(error) = (&mut walk).deserialize(&mut json).and_then(|()| json.end()) else {
-        return Ok(());
+    let error = loop {
+        match (&mut walk).deserialize(&mut json).map(|()| json.end()) {
+            Ok(Ok(())) => return Ok(()),
+            Ok(Err(error)) if several && error.is_syntax() => {}
+            Ok(Err(error)) | Err(error) => break error,
+        }
     };
     let place = format!("line {}, column {}", error.line(), error.column());
     Err(walk.failure.unwrap_or_else(|| {
@@ -158,8 +171,8 @@ impl<R: BufRead> RepairingReader<R> {
                         rest[..word.len()].copy_from_slice(&b"[]       "[..word.len()]);
                     }
                 }
-                // Old Windows tools end a file with Ctrl-Z.
-                (None, 0x1a) => rest[0] = b' ',
+                // Old Windows tools end a file with Ctrl-Z, and Markdown ends it with a fence.
+                (None, 0x1a | b'`') => rest[0] = b' ',
                 (Some(_), b'"') => self.string = None,
                 (Some(_), b'\\') => {
                     step = match (escaped(rest), rest.get(6..).and_then(escaped)) {

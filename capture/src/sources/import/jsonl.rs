@@ -22,9 +22,7 @@ pub fn import(file: impl Read, batch: &mut Batch<impl FnMut(&Report)>) -> Result
             Err(cause) => return batch.flush().and(Err(Error::Read { line: number, cause })),
         }
         if number == 1 && line.contains(&0) {
-            return Err(Error::Format(
-                "this is not a text file, or it is UTF-16 without a byte order mark: save it as UTF-8",
-            ));
+            return Err(Error::Unknown("this is not a text file".into()));
         }
         match parse(&line, now) {
             Ok(None) => {}
@@ -64,6 +62,11 @@ pub(super) fn is_padding(character: char) -> bool {
     character.is_whitespace() || matches!(character, '\u{feff}' | '\u{1a}')
 }
 
+/// Whether a line is a comment, or a fence of Markdown.
+pub(super) fn is_remark(line: &str) -> bool {
+    ["#", "//", "```"].iter().any(|mark| line.starts_with(mark))
+}
+
 /// Parses the record on a line. Returns `None` for a blank line or a comment. A JSON array with one
 /// record on each line is accepted too.
 fn parse(line: &[u8], now: Timestamp) -> Result<Option<Record>, String> {
@@ -77,7 +80,7 @@ fn parse(line: &[u8], now: Timestamp) -> Result<Option<Record>, String> {
     let line = line.trim_matches(|c| is_padding(c) || c == '\u{1e}');
     match line.strip_suffix(',').unwrap_or(line) {
         "" | "[" | "]" => Ok(None),
-        remark if ["#", "//", "```"].iter().any(|mark| remark.starts_with(mark)) => Ok(None),
+        remark if is_remark(remark) => Ok(None),
         "{" => Err("a record must be on one line: `jq -c` makes it so".into()),
         list if list.starts_with("[{") => {
             Err("this is a list, not one record a line: `jq -c '.[]'` makes it so".into())

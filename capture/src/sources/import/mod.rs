@@ -8,8 +8,10 @@
 //! 2. In this file, add a variant to [`Format`], and say in `by_beginning` or `by_json_key` how a
 //!    file of that format is recognised. The compiler then asks for the variant's match arms in
 //!    `import` and `unit`.
+//! 3. Name the format in `FORMATS`.
 //!
-//! The command line calls [`any`], so it needs no change.
+//! The command line calls [`any`], so it needs no change. The histories of browsers and shells are
+//! in [`past`], because their durations must be estimated.
 //!
 //! May use: no sibling module.
 
@@ -17,12 +19,15 @@ mod activitywatch;
 mod batch;
 mod detect;
 mod json;
+mod json_records;
 mod jsonl;
+pub mod past;
 mod screenpipe;
 mod transcript;
 
 use std::collections::BTreeMap;
-use std::io::Read;
+use std::fs::File;
+use std::io::{ErrorKind, Read};
 use std::path::Path;
 
 use chronicle_engine::encoding;
@@ -42,6 +47,18 @@ const LAST_MILLIS: i64 = 253_370_764_800_000;
 /// The app name for a window whose app the other program could not identify.
 const UNKNOWN_APP: &str = "Unknown";
 
+/// A report names at most this many rejected lines.
+const MAX_PROBLEMS: usize = 20;
+
+/// Follows the message for a file of no known format.
+const FORMATS: &str = "Chronicle imports:
+  - its own records, as JSON Lines or a JSON list
+  - the history of Chrome and its relatives (History), Firefox (places.sqlite) or Safari (History.db)
+  - Chrome's history from Google Takeout (History.json), once the archive is unpacked
+  - the history of zsh, bash or fish, if it has times
+  - ActivityWatch exports and screenpipe databases
+  - WebVTT, SRT and Whisper transcripts";
+
 /// Something to import, in any [`Format`].
 pub struct Input<'s> {
     pub content: Box<dyn Read + 's>,
@@ -50,6 +67,8 @@ pub struct Input<'s> {
     pub path: Option<&'s Path>,
     /// When a transcript's recording began. The other formats carry their own times.
     pub start: Option<Timestamp>,
+    /// Whether to import the visits and commands of times that the user has forgotten.
+    pub with_forgotten: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -62,6 +81,17 @@ pub enum Format {
     WebVtt,
     Srt,
     Whisper,
+    /// Records in a JSON list.
+    JsonList,
+    /// Records that are indented JSON objects, one after another.
+    JsonObjects,
+    /// The history database of a browser.
+    Browser,
+    /// A browser's history as JSON, from Google Takeout or from Safari.
+    Takeout,
+    Zsh,
+    Bash,
+    Fish,
 }
 
 impl Format {
@@ -73,7 +103,9 @@ impl Format {
         } else if text.get(..6).is_some_and(|word| word.eq_ignore_ascii_case("WEBVTT")) {
             Some(Self::WebVtt)
         } else {
-            text.split(['\n', '\r']).any(transcript::is_timing).then_some(Self::Srt)
+            text.split(['\n', '\r']).find_map(|line| {
+                past::shell_of(line).or_else(|| transcript::is_timing(line).then_some(Self::Srt))
+            })
         }
     }
 
@@ -83,6 +115,10 @@ impl Format {
             "buckets" => Some(Self::ActivityWatch),
             "segments" => Some(Self::Whisper),
             "type" => Some(Self::Jsonl),
+            "records" => Some(Self::JsonList),
+            "browser history" | "browser_history" | "browserhistory" | "history" => {
+                Some(Self::Takeout)
+            }
             _ => None,
         }
     }
@@ -91,15 +127,22 @@ impl Format {
     fn import(
         self,
         history: &History,
-        Input { content, path, start }: Input,
+        Input { content, path, start, with_forgotten }: Input,
         rules: &Rules,
         progress: impl FnMut(&Report),
     ) -> Result<Report, Error> {
+        if self.is_past() {
+            let past = past::Past::read(self, content, path, rules)?;
+            return past.import(history, with_forgotten, progress);
+        }
         history.store().with_background_indexing(|| {
             let mut batch = Batch::new(history, rules, progress);
             batch.report.format = self;
             match self {
                 Self::Jsonl => jsonl::import(content, &mut batch),
+                Self::JsonList => json_records::import(content, true, &mut batch),
+                Self::JsonObjects => json_records::import(content, false, &mut batch),
+                Self::Browser | Self::Takeout | Self::Zsh | Self::Bash | Self::Fish => Ok(()),
                 Self::ActivityWatch => activitywatch::import(content, rules, &mut batch),
                 Self::Screenpipe => {
                     let path =
@@ -114,6 +157,11 @@ impl Format {
         })
     }
 
+    /// Whether this is the history of a browser or a shell, whose durations are estimates.
+    pub fn is_past(self) -> bool {
+        matches!(self, Self::Browser | Self::Takeout | Self::Zsh | Self::Bash | Self::Fish)
+    }
+
     /// Returns the name of the unit that a [`Report`] counts as read or skipped.
     pub fn unit(self) -> &'static str {
         match self {
@@ -122,6 +170,9 @@ impl Format {
             Self::Screenpipe => "row",
             Self::WebVtt | Self::Srt => "cue",
             Self::Whisper => "segment",
+            Self::JsonList | Self::JsonObjects => "record",
+            Self::Browser | Self::Takeout => "visit",
+            Self::Zsh | Self::Bash | Self::Fish => "command",
         }
     }
 
@@ -139,15 +190,47 @@ pub fn any(
     rules: &Rules,
     progress: impl FnMut(&Report),
 ) -> Result<Report, Error> {
-    let (format, content) = detect::detect(input.content).map_err(Error::Open)?;
+    let (format, content) = detect::detect(input.content, input.path)?;
     let mut report = format.import(history, Input { content, ..input }, rules, progress)?;
-    let records = [report.frames, report.events, report.utterances, report.duplicates];
-    if format == Format::Jsonl && records == [0; 4] && report.excluded == 0 {
-        let note = "no line is a record, and the file does not begin like an ActivityWatch \
-            export, a screenpipe database, or a WebVTT, SRT or Whisper transcript";
-        report.notes.push(if report.rejected == 0 { "the file is empty" } else { note }.into());
+    let Report { frames, events, utterances, duplicates, excluded, .. } = report;
+    if frames + events + utterances + duplicates + excluded > 0 || !report.skipped.is_empty() {
+        return Ok(report);
+    }
+    match (format, report.problems.first()) {
+        (Format::Jsonl | Format::JsonList | Format::JsonObjects | Format::Takeout, Some(first)) => {
+            let (place, Problem { line, message }) = (format.place(), first);
+            return Err(Error::Unknown(format!(
+                "nothing in it can be read ({place} {line}: {message})"
+            )));
+        }
+        (Format::Jsonl | Format::JsonList, None) => report.notes.push("the file is empty".into()),
+        _ => {}
     }
     Ok(report)
+}
+
+/// Reads a history that [`past::find`] has found. It changes no file, and keeps nothing on disk.
+pub fn read_past(source: &past::Source, rules: &Rules) -> Result<past::Past, Error> {
+    let file = open(&source.path)?;
+    if file.metadata().map_err(Error::Open)?.len() == 0 {
+        return Ok(past::Past::default());
+    }
+    let (format, content) = detect::detect(file, Some(&source.path))?;
+    // A browser's database that is damaged is not recognised, and its reader says best why.
+    let format = if format == Format::Screenpipe { Format::Browser } else { format };
+    past::Past::read(format, content, Some(&source.path), rules)
+}
+
+/// Opens a file to import.
+pub fn open(path: &Path) -> Result<File, Error> {
+    File::open(path).map_err(|error| {
+        let whole = std::path::absolute(path).unwrap_or_default();
+        let is_safaris = whole.ancestors().any(|folder| folder.ends_with("Library/Safari"));
+        match error.kind() {
+            ErrorKind::PermissionDenied if is_safaris => Error::NoDiskAccess,
+            _ => Error::Open(error),
+        }
+    })
 }
 
 /// Imports every line that is a JSON record, and reports the numbers of the lines that are not.
@@ -161,7 +244,8 @@ pub fn jsonl(
     progress: impl FnMut(&Report),
 ) -> Result<Report, Error> {
     let content = encoding::decode(file).map_err(|cause| Error::Read { line: 1, cause })?;
-    let input = Input { content: Box::new(content), path: None, start: None };
+    let input =
+        Input { content: Box::new(content), path: None, start: None, with_forgotten: false };
     Format::Jsonl.import(history, input, rules, progress)
 }
 
@@ -193,6 +277,23 @@ pub struct Report {
     pub notes: Vec<String>,
 }
 
+impl Report {
+    /// Counts items that are left out on purpose. `why` continues a phrase such as "3 events", as
+    /// "while away" does.
+    fn skip(&mut self, why: &'static str, count: usize) {
+        if count > 0 {
+            *self.skipped.entry(why).or_default() += count;
+        }
+    }
+
+    fn reject(&mut self, line: usize, message: String) {
+        self.rejected += 1;
+        if self.problems.len() < MAX_PROBLEMS {
+            self.problems.push(Problem { line, message });
+        }
+    }
+}
+
 /// Why a line was rejected. It never quotes the line, because the line has not been masked.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[schemars(rename = "ImportProblem")]
@@ -213,6 +314,14 @@ pub enum Error {
     Format(&'static str),
     #[error("{0}")]
     Invalid(String),
+    /// The file is in no known format.
+    #[error("{0}. {FORMATS}")]
+    Unknown(String),
+    #[error(
+        "reading Safari's history needs Full Disk Access. Give that to Chronicle, or to the \
+        terminal that runs it, in System Settings > Privacy & Security, and start it again"
+    )]
+    NoDiskAccess,
     #[error("cannot read the file: {0}")]
     Open(std::io::Error),
     #[error(transparent)]

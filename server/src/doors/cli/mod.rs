@@ -18,6 +18,7 @@ mod import;
 mod index;
 mod maintenance;
 mod operations;
+mod past;
 mod pull;
 mod record;
 mod redact;
@@ -54,7 +55,7 @@ enum LocalCommand {
     Query(database::Query),
     /// Type Cypher at a prompt, with completion and history
     Repl(database::Connection),
-    /// Load records, transcripts and other recorders' data, or CSV files into a graph database
+    /// Load what browsers, shells and other recorders remember, or CSV files into a graph database
     Import(import::Import),
     /// Serve an agent over MCP on stdio, or set up a client to start it
     Mcp(servers::Mcp),

@@ -11,6 +11,7 @@ mod cypher;
 mod encryption;
 mod local_models;
 mod models;
+mod past;
 mod pipes;
 mod reads;
 mod recording;
@@ -36,6 +37,7 @@ pub fn operations() -> &'static [Operation] {
         connector::declare(&mut table);
         contexts::declare(&mut table);
         pipes::declare(&mut table);
+        past::declare(&mut table);
         clients::declare(&mut table);
         encryption::declare(&mut table);
         access::declare(&mut table);

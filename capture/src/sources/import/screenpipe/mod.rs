@@ -34,7 +34,7 @@ pub fn import<P: FnMut(&Report)>(
     // One transaction gives all queries the same snapshot, even if screenpipe is recording.
     database.execute_batch("BEGIN")?;
     if !SqliteTable::of(&database, "frames")?.has("timestamp") {
-        return Err(Error::Format("this is a SQLite database, but not screenpipe's"));
+        return Err(Error::Unknown("this database is not screenpipe's or a browser's".into()));
     }
     frames::import(&database, batch)?;
     speech::import(&database, batch)?;

@@ -86,7 +86,7 @@ fn start_of(path: Option<&Path>) -> Result<Timestamp, Error> {
     let unknown = || Error::Format("a transcript does not say when it began: give `--start TIME`");
     let file = File::open(path.ok_or_else(unknown)?).map_err(Error::Open)?;
     let saved = file.metadata().and_then(|about| about.modified()).map_err(Error::Open)?;
-    let ((format, text), mut length) = (detect(file).map_err(Error::Open)?, 0);
+    let ((format, text), mut length) = (detect(file, None)?, 0);
     read(text, format, &mut |_, cue| {
         length = cue.map_or(length, |cue| length.max(cue.end));
         Ok(())
