@@ -24,5 +24,8 @@ WITH * WHERE secs > 0
 WITH * ORDER BY secs DESC, name
 WITH place, group, sum(secs) AS total, collect({name: name, id: id, secs: secs}) AS entries
 RETURN group, CASE WHEN place < 3 THEN total END AS secs, entries[..$limit] AS top,
-  size(entries[$limit..]) AS left_out
+  size(entries[$limit..]) AS left_out,
+  CASE place WHEN 0 THEN head(COLLECT {
+    MATCH (frame:frame) WHERE frame.source ENDS WITH '_history' RETURN toFloat(sum(frame.secs))
+  }) END AS estimated_secs
 ORDER BY place

@@ -36,7 +36,9 @@ CALL (k, blocks) {
     AND ($overview OR any(s IN $sources[..8] WHERE s.source.name CONTAINS block.name)) AS topical
   RETURN block.first AS ts, {
     parent: 'doing', score: CASE WHEN $overview OR age = 0 THEN 2 ELSE k.floor / age END,
-    text: '- ' + time.span(block.first, block.last) + ' (' + time.length(block.secs) + ') '
+    text: '- ' + time.span(block.first, block.last) + ' (' + time.length(block.secs)
+      + CASE WHEN EXISTS { (block)-[:seen_in]->(frame:frame) WHERE frame.source ENDS WITH '_history' }
+        THEN ', estimated) ' ELSE ') ' END
       + coalesce(block.kind, 'other') + ': ' + text.code(coalesce(block.subject, block.name), 70)
       + CASE WHEN topical THEN ', topic ' + text.code(block.name, 40) ELSE '' END
   } AS item

@@ -41,6 +41,12 @@ CALL (k, entries, things) {
     score: CASE rank WHEN 0 THEN 1 ELSE k.thread / rank END,
     text: '- ' + entry.label + ' ' + text.code(entry.thing.name, 60) + ' (' + text.code(entry.thing.id, 200)
       + ') ' + time.length(entry.thing.secs)
+      // A thing may have thousands of frames, so only its oldest and its newest are checked.
+      + CASE WHEN EXISTS {
+        MATCH (frame:frame {ts: entry.thing.first}) WHERE frame.source ENDS WITH '_history'
+      } OR EXISTS {
+        UNWIND entry.thing.frames AS id MATCH (frame:frame {id: id}) WHERE frame.source ENDS WITH '_history'
+      } THEN ' (estimated)' ELSE '' END
       + CASE size(entry.frames) WHEN 0 THEN '' WHEN 1 THEN ', frame ' ELSE ', frames ' END
       + text.join(entry.frames, ' ')
   } AS item

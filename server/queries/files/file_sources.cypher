@@ -37,5 +37,8 @@ CALL (sources) {
 }
 RETURN sources, {
   start: time.local(first), end: time.local(last), secs: secs, apps: apps,
-  when: time.span(first, last), year: time.format(last, '%Y, UTC%:z'), spent: time.length(secs)
+  when: time.span(first, last), year: time.format(last, '%Y, UTC%:z'), spent: time.length(secs),
+  estimated: any(source IN sources WHERE EXISTS {
+    MATCH (frame:frame {id: source.frames[0]}) WHERE frame.source ENDS WITH '_history'
+  })
 } AS extent

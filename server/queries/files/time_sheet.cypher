@@ -13,6 +13,6 @@ CALL time_sheet_day({
   session: $scope.session, sources: $scope.sources,
   from: CASE WHEN start > from THEN start ELSE from END,
   to: CASE WHEN end < to THEN end ELSE to END
-}) YIELD topic, kind, secs, tickets, frames
-RETURN date, topic, round(secs / 3600, 2) AS hours, kind, tickets, frames
+}) YIELD topic, kind, secs, tickets, frames, estimated_secs
+RETURN date, topic, round(secs / 3600, 2) AS hours, kind, tickets, frames, round(estimated_secs / 3600, 2) AS estimated_hours
 ORDER BY date, secs DESC, topic

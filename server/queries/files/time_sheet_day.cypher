@@ -11,4 +11,8 @@ RETURN topic, blocks[0].kind AS kind, secs, text.join(COLLECT {
   MATCH (block)-[spent:includes]->(screen)-[:holds]->(ticket:ticket) WHERE screen.name CONTAINS ticket.name
   WITH ticket, sum(spent.secs) AS open
   RETURN ticket.name ORDER BY open DESC, ticket.name LIMIT 4
-}, ' ') AS tickets, text.join([block IN blocks[..4] | head(block.frames)], ' ') AS frames
+}, ' ') AS tickets, text.join([block IN blocks[..4] | head(block.frames)], ' ') AS frames, head(COLLECT {
+  UNWIND blocks AS block
+  MATCH (block)-[:seen_in]->(frame:frame) WHERE frame.source ENDS WITH '_history'
+  RETURN toFloat(sum(frame.secs))
+}) AS estimated_secs

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use anyhow::Result;
+use chronicle_lang::time;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -42,6 +43,10 @@ impl Display for ActivitySummary {
             Some(apps) => writeln!(f, "Time recorded: {}", cell(apps, "secs")),
             None => write!(f, "Nothing was recorded in that time."),
         }?;
+        let estimated = self.groups.first().and_then(|apps| apps["estimated_secs"].as_f64());
+        if let Some(length) = estimated.filter(|secs| *secs > 0.0).map(time::length) {
+            writeln!(f, "Of that, {length} is estimated from a browser's or a shell's history.")?;
+        }
         for group in &self.groups {
             writeln!(f, "\n## By {}", cell(group, "group"))?;
             for entry in group["top"].as_array().into_iter().flatten().filter_map(Value::as_object)

@@ -168,6 +168,8 @@ pub struct FrameDetails {
     previous: Option<u64>,
     next: Option<u64>,
     text: Option<String>,
+    /// This is true if `secs` is an estimate, because the frame is from a browser's or a shell's history.
+    estimated: bool,
 }
 
 /// Describes an event or an utterance.
@@ -199,6 +201,8 @@ pub struct TimeGroup {
     secs: Option<f64>,
     top: Vec<TimeSpent>,
     left_out: u64,
+    /// Gives the part of the apps' total that is estimated from a browser's or a shell's history.
+    estimated_secs: Option<f64>,
 }
 
 /// A step is an unbroken stay in one window or page.

@@ -120,6 +120,9 @@ impl Display for Frame {
                 writeln!(f, "- {}: {}", heading(column), quoted(details, column))?;
             }
         }
+        if details["estimated"] == true {
+            writeln!(f, "- the time spent is estimated from a browser's or a shell's history")?;
+        }
         writeln!(f, "- screenshot: {}", if self.has_image { "kept" } else { "none" })?;
         let text = details["text"].as_str().unwrap_or("");
         let (quotation, rest) = quote_lines(text, *offset, TEXT_BYTES);
