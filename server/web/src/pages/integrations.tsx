@@ -9,6 +9,7 @@ import { Badge, Card, PageHeader, Snippet } from "../ui/basics";
 import { ContextSelect } from "../ui/context-select";
 import { Exports } from "../ui/export";
 import { type Option, Select } from "../ui/fields";
+import { PastCard } from "../ui/past";
 import { Await, Notice } from "../ui/states";
 
 const TITLES = new Map([
@@ -76,6 +77,7 @@ export function Integrations() {
               </nav>
               <div class="stack">
                 {chosen && <SetUp client={chosen} profile={profile} />}
+                <PastCard />
                 <Card
                   title="Export"
                   about="The graph and its evidence, for tools without MCP."
