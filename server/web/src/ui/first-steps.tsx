@@ -1,4 +1,12 @@
-import { CircleDot, FlaskConical, Lock, type LucideIcon, Plug, ScanSearch } from "lucide-preact";
+import {
+  CircleDot,
+  FlaskConical,
+  History,
+  Lock,
+  type LucideIcon,
+  Plug,
+  ScanSearch,
+} from "lucide-preact";
 import { post } from "../api/client";
 import { refreshAll, status } from "../api/status";
 import { useAction } from "../lib/load";
@@ -7,6 +15,7 @@ import { useStore } from "../lib/store";
 import { Button, LinkButton, type Parent } from "./basics";
 import { EncryptButton } from "./encryption";
 import { ABOUT_MEANING, MeaningDownload, useMeaningModel } from "./meaning";
+import { ABOUT_PAST, PastButton } from "./past";
 import { Problem } from "./states";
 
 function Step({
@@ -35,13 +44,15 @@ export function FirstSteps() {
   return (
     <>
       <div class="pair">
+        <Step icon={History} title="Start with your past" about={ABOUT_PAST}>
+          <PastButton tone="primary" />
+        </Step>
         <Step
           icon={FlaskConical}
           title="Look around"
           about="Load a synthetic workday in which a billing team finishes an export. Deleting its recording removes it whole."
         >
           <Button
-            tone="primary"
             busy={demo.busy}
             onClick={() => demo.run(() => post("/demo", {}).then(refreshAll))}
           >
