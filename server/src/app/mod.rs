@@ -44,6 +44,7 @@ mod memories;
 mod pack;
 mod pack_reasons;
 pub mod page;
+pub mod past;
 pub mod pipes;
 mod profile;
 pub mod recording;
