@@ -50,7 +50,12 @@ suite("markup", (test) => {
         ...[
           "",
           "?frame=1",
-
+          "?utterance=1",
+          "search?q=ledger",
+          "pack?task=ledger",
+          "library",
+          "document?id=document:1",
+          "entity?id=app:mail",
           "contexts",
           "workflows",
           "settings/privacy",
