@@ -32,6 +32,11 @@ export type Meetings = MeetingPage | EventOrSpeechPage;
  */
 export type ModelState = "off" | "missing" | "damaged" | "installed" | "unused";
 /**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "PastSourceKind".
+ */
+export type PastSourceKind = "browser" | "shell";
+/**
  * Only a file in `outputs` can be read through Chronicle.
  *
  * This interface was referenced by `Routes`'s JSON-Schema
@@ -551,6 +556,14 @@ export interface Routes {
       input: {};
       reply: LocalModels;
     };
+    "/past": {
+      input: {};
+      reply: PastSources;
+    };
+    "/past/import": {
+      input: {};
+      reply: PastImport;
+    };
     "/pipes": {
       input: {};
       reply: Pipes;
@@ -984,6 +997,19 @@ export interface Routes {
       };
       reply: ModelStatus2;
     };
+    "/past/import": {
+      input: {
+        /**
+         * The ids of the histories, as `GET /past` gives them. An id without its part from the colon on, such as `chrome`, means all profiles of that program.
+         */
+        sources: string[];
+        /**
+         * Also import the visits and commands of times that were forgotten.
+         */
+        with_forgotten?: boolean;
+      };
+      reply: PastImport;
+    };
     "/pause": {
       input: {
         /**
@@ -1376,6 +1402,10 @@ export interface ActivitySummary {
  * via the `definition` "TimeGroup".
  */
 export interface TimeGroup {
+  /**
+   * Gives the part of the apps' total that is estimated from a browser's or a shell's history.
+   */
+  estimated_secs: number | null;
   group: string;
   left_out: number;
   /**
@@ -1650,6 +1680,10 @@ export interface FetchMetadata {
  */
 export interface Frame {
   app: string | null;
+  /**
+   * This is true if `secs` is an estimate, because the frame is from a browser's or a shell's history.
+   */
+  estimated: boolean;
   has_image: boolean;
   id: number;
   image: Screenshot | null;
@@ -2162,6 +2196,90 @@ export interface Backlog {
    * Counts the passages that have none yet.
    */
   waiting: number;
+}
+/**
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "PastSources".
+ */
+export interface PastSources {
+  sources: PastSource[];
+}
+/**
+ * A history, with what importing it would add or has added.
+ *
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "PastSource".
+ */
+export interface PastSource {
+  /**
+   * The number that were imported before.
+   */
+  duplicates: number;
+  /**
+   * The number that the privacy rules exclude.
+   */
+  excluded: number;
+  /**
+   * The time of the earliest of them.
+   */
+  first: string | null;
+  /**
+   * The number from times that the user has forgotten.
+   */
+  forgotten: number;
+  id: string;
+  kind: PastSourceKind;
+  /**
+   * The time of the latest of them.
+   */
+  last: string | null;
+  name: string;
+  /**
+   * The number of visits or commands that are added.
+   */
+  new: number;
+  /**
+   * Remarks for the user.
+   */
+  notes: string[];
+  path: string;
+  /**
+   * Says why the history cannot be read.
+   */
+  problem: string | null;
+  /**
+   * The number from times at which the screen was recorded.
+   */
+  recorded: number;
+  /**
+   * The number that could not be read.
+   */
+  rejected: number;
+  /**
+   * The number of redirects, reloads, pages of the browser itself and entries without a time.
+   */
+  skipped: number;
+}
+/**
+ * Describes the latest import that this server has started.
+ *
+ * This interface was referenced by `Routes`'s JSON-Schema
+ * via the `definition` "PastImport".
+ */
+export interface PastImport {
+  /**
+   * The fraction that is stored, from 0 to 1.
+   */
+  done: number;
+  /**
+   * Says why the import stopped. What it had stored stays.
+   */
+  error: string | null;
+  running: boolean;
+  /**
+   * What each history has added, once the import has ended.
+   */
+  sources: PastSource[];
 }
 /**
  * This interface was referenced by `Routes`'s JSON-Schema
