@@ -21,6 +21,11 @@ pub(crate) const MAX_ESTIMATE_MILLIS: i64 = 5 * 60_000;
 /// The text of a frame from a shell's history is this, followed by the command.
 pub(crate) const PROMPT: &str = "$ ";
 
+/// The cause of a pause's gap begins with these words. If the pause has an end, that follows in
+/// [`PAUSE_END_FORMAT`].
+pub(crate) const PAUSED_UNTIL: &str = "paused until";
+pub(crate) const PAUSE_END_FORMAT: &str = "%Y-%m-%d %H:%M %:z";
+
 /// The kinds of [`Event`] that Chronicle itself writes or understands.
 pub mod kind {
     pub const APP_SWITCH: &str = "app_switch";

@@ -289,3 +289,51 @@ fn a_shells_history_is_the_same_however_it_was_saved() {
         );
     }
 }
+
+#[test]
+fn a_command_of_no_length_does_not_hide_the_frame_that_crosses_midnight() {
+    let sandbox = Sandbox::new();
+    let frame = r#"{"type":"frame","ts":"2026-03-01T23:30:00Z","duration":3600,"app":"kitty"}"#;
+    succeeds(sandbox.pipe(&["import", "-"], frame));
+    let midnight = -9 * 3600;
+    sandbox.write("history", zsh(&[(midnight - 300, "make"), (midnight + 60, "git push")]));
+    sandbox.ok(&["import", "history"]);
+    let day = "'2026-03-02T00:00Z', '2026-03-03T00:00Z'";
+    for query in [
+        "CALL time_by_app([{from: '2026-03-02T00:00Z', to: '2026-03-03T00:00Z'}])
+        YIELD secs, expired_secs RETURN sum(secs - expired_secs)"
+            .to_owned(),
+        format!("CALL time_by_screen({day}) YIELD secs RETURN sum(secs)"),
+        format!("CALL frames_between({day}) YIELD secs RETURN sum(secs) / 2"),
+    ] {
+        assert_eq!(sandbox.rows(&query), json!([[1800.0]]), "{query}");
+    }
+}
+
+#[test]
+fn a_pause_stays_empty_and_a_hidden_terminal_hides_the_shells_history() {
+    let sandbox = Sandbox::new();
+    for (minute, kind, text) in [
+        (10, "gap_start", "paused until `chronicle resume`"),
+        (20, "gap_end", ""),
+        (30, "gap_start", "the screen is locked"),
+        (40, "gap_start", "paused until 2026-03-02 10:45 +01:00"),
+    ] {
+        let ts = format!("2026-03-02T09:{minute}:00Z");
+        let event = json!({"type": "event", "ts": ts, "kind": kind, "text": text});
+        succeeds(sandbox.pipe(&["import", "-"], event.to_string()));
+    }
+    let commands = [(5, "ls"), (15, "ssh a"), (25, "pwd"), (35, "id"), (44, "ssh b"), (50, "date")];
+    sandbox.write("history", zsh(&commands.map(|(minute, text)| (minute * 60, text))));
+    let report = sandbox.ok(&["import", "history", "--with-forgotten"]);
+    assert_has(&report, "skipped 2 commands from times when capture was paused");
+    let kept = "MATCH (a:action) WITH a ORDER BY a.ts RETURN collect(a.text)";
+    assert_eq!(sandbox.rows(kept), json!([[["ls", "pwd", "id", "date"]]]));
+
+    for (hidden, is_shown) in [("Slack", true), ("bash", true), ("kitty", false)] {
+        sandbox.ok(&["profile", "set", "work", "--except-apps", hidden]);
+        let mut agent = Agent::connect(sandbox.command(&["mcp", "--profile", "work"]));
+        let found = agent.call("search_history", json!({"query": "pwd"}));
+        assert_eq!(found.contains("$ pwd"), is_shown, "{hidden}: {found}");
+    }
+}

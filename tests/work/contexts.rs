@@ -136,7 +136,7 @@ fn a_saved_context_is_renamed_and_names_its_files() {
     let renamed = rename(&["old", "../Mail dana@corp.example"]);
     assert_eq!((&renamed["id"], &renamed["name"]), (&json!("saved-1"), &json!("../Mail [email]")));
     let file = sandbox.json(&["contexts", "file", "coding", "--context", "saved-1", "--json"]);
-    assert_eq!(file["filename"], "coding-mail-email.md");
+    assert_eq!(file["download_name"], "coding-mail-email.md");
     assert_eq!(rename(&["saved-1"])["name"], "Recording 1");
 }
 

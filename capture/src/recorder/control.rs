@@ -13,7 +13,7 @@ use crate::{Error, Result};
 
 /// The cause of a gap begins with these words if the gap is a pause.
 #[doc(hidden)]
-pub const PAUSED_UNTIL: &str = "paused until";
+pub const PAUSED_UNTIL: &str = crate::record::PAUSED_UNTIL;
 
 /// A break in capture that the user asked for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

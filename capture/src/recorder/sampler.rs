@@ -19,6 +19,7 @@ use crate::history::{Epoch, History, Session};
 use crate::home::Home;
 use crate::home::settings::Settings;
 use crate::privacy::Rules;
+use crate::record::PAUSE_END_FORMAT;
 use crate::record::kind;
 use crate::sources::screen::Observation;
 use crate::sources::screen::observer::{Content, Policy};
@@ -382,7 +383,7 @@ fn describe(pause: control::Pause) -> String {
     match pause.until {
         Some(until) => format!(
             "{PAUSED_UNTIL} {}",
-            until.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M %:z")
+            until.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime(PAUSE_END_FORMAT)
         ),
         None => format!("{PAUSED_UNTIL} `chronicle resume`"),
     }

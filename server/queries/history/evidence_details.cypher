@@ -17,7 +17,7 @@ RETURN n.ts AS start, n.kind AS kind, n.app AS app, n.meeting AS meeting, n.sour
   CASE WHEN NOT n:frame THEN n.text END AS text,
   head(COLLECT { MATCH (document:document)-[:shown_in]->(n) RETURN document.id }) AS document,
   head(COLLECT {
-    MATCH (frame:frame) WHERE frame.ts <= n.ts AND NOT n:frame
+    MATCH (frame:frame) WHERE frame.ts <= n.ts AND frame.secs > 0 AND NOT n:frame
     WITH frame ORDER BY frame.ts DESC LIMIT 1
     WITH frame WHERE frame.ts + duration({seconds: coalesce(frame.secs, 0)}) >= n.ts
     RETURN frame.id

@@ -5,7 +5,9 @@ DESCRIPTION 'The time spent on each screen in a range of time, and how much of i
 AS
 WITH datetime($since) AS since, datetime($until) AS until
 WITH *, since.epochMillis AS from, until.epochMillis AS to,
-  head(COLLECT { MATCH (frame:frame) WHERE frame.ts < since RETURN frame ORDER BY frame.ts DESC LIMIT 1 }) AS earlier,
+  head(COLLECT {
+    MATCH (frame:frame) WHERE frame.ts < since AND frame.secs > 0 RETURN frame ORDER BY frame.ts DESC LIMIT 1
+  }) AS earlier,
   head(COLLECT {
     MATCH (frame:frame) WHERE frame.ts >= since AND frame.ts < until RETURN frame.ts ORDER BY frame.ts LIMIT 1
   }) AS first

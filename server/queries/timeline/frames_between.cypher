@@ -12,7 +12,7 @@ AS
 USE scope($scope)
 WITH datetime($since) AS since, datetime($until) AS until
 CALL (since, until) {
-  MATCH (frame:frame) WHERE frame.ts < since
+  MATCH (frame:frame) WHERE frame.ts < since AND frame.secs > 0
   WITH frame ORDER BY frame.ts DESC LIMIT 1
   WITH frame WHERE since < until AND frame.ts.epochMillis + frame.secs * 1000 > since.epochMillis
   RETURN frame

@@ -18,7 +18,7 @@ WITH *, CASE WHEN datetime($since) < latest THEN datetime($since) ELSE latest EN
 CALL (earliest, latest, since, until) {
   // A frame that began before an edge of the range may last beyond it.
   UNWIND [since, until] AS edge
-  CALL (edge) { MATCH (n:frame) WHERE n.ts < edge RETURN n ORDER BY n.ts DESC LIMIT 1 }
+  CALL (edge) { MATCH (n:frame) WHERE n.ts < edge AND n.secs > 0 RETURN n ORDER BY n.ts DESC LIMIT 1 }
   RETURN n
   UNION ALL
   MATCH (n:frame) WHERE n.ts >= earliest AND n.ts < since AND ($sessions IS NULL OR n.session IN $sessions)

@@ -8,7 +8,9 @@ AS
 UNWIND $periods AS period
 WITH datetime(period.from) AS since, datetime(period.to) AS until
 WITH *, since.epochMillis AS from, until.epochMillis AS to,
-  head(COLLECT { MATCH (frame:frame) WHERE frame.ts < since RETURN frame ORDER BY frame.ts DESC LIMIT 1 }) AS earlier,
+  head(COLLECT {
+    MATCH (frame:frame) WHERE frame.ts < since AND frame.secs > 0 RETURN frame ORDER BY frame.ts DESC LIMIT 1
+  }) AS earlier,
   head(COLLECT {
     MATCH (frame:frame) WHERE frame.ts >= since AND frame.ts < until RETURN frame.ts ORDER BY frame.ts LIMIT 1
   }) AS first

@@ -208,6 +208,7 @@ impl Display for PastSource {
             (tally.duplicates, "already there"),
             (tally.recorded, "from times that were recorded"),
             (tally.forgotten, "from times that you forgot (--with-forgotten imports them)"),
+            (tally.paused, "from times when capture was paused"),
             (tally.excluded, "excluded as private"),
             (tally.skipped, skipped),
             (tally.rejected, "unreadable"),

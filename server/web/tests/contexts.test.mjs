@@ -85,9 +85,9 @@ suite("Contexts", (test) => {
     const reply = await fetch(`${server.url}/contexts/file?preset=research&context=session-1`, {
       headers: { "X-Chronicle-Time-Zone": BROWSER_ZONE },
     });
-    const { filename, markdown } = await reply.json();
+    const { download_name, markdown } = await reply.json();
     assert.deepEqual(await page.download(page.button("Download")), {
-      name: filename,
+      name: download_name,
       text: markdown,
     });
     await page.button("Copy").click();

@@ -1,4 +1,5 @@
-//! Removes evidence and everything that was derived from it, so that no trace remains in the store.
+//! Removes evidence and everything that was derived from it, so that only its times remain in
+//! the store.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

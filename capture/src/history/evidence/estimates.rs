@@ -9,6 +9,7 @@ use chronicle_engine::{Graph, NodeId, Snapshot};
 use rustc_hash::FxHashSet;
 
 use super::RecordInfo;
+use super::pauses::Pauses;
 use crate::history::fold::Fold;
 use crate::history::fold::aggregate::Span;
 use crate::history::fold::shard::{self, ShardEntry, ShardKey};
@@ -27,13 +28,19 @@ pub(crate) enum Fate {
     Recorded,
     /// The user has forgotten that time.
     Forgotten,
+    /// The user had paused capture at that time.
+    Paused,
 }
 
 impl History {
     /// Returns what [`History::append_estimates`] would do with each of these estimated frames,
     /// which must be in time order.
-    pub(crate) fn preview_estimates(&self, frames: &[&Redacted]) -> Result<Vec<Fate>> {
-        fates(&self.store.snapshot()?, frames, false)
+    pub(crate) fn preview_estimates(
+        &self,
+        frames: &[&Redacted],
+        pauses: &Pauses,
+    ) -> Result<Vec<Fate>> {
+        fates(&self.store.snapshot()?, frames, pauses, false)
     }
 
     /// Stores those of the estimated frames that are new. They must be in time order. With
@@ -41,11 +48,12 @@ impl History {
     pub(crate) fn append_estimates(
         &self,
         frames: &[&Redacted],
+        pauses: &Pauses,
         with_forgotten: bool,
     ) -> Result<Vec<Fate>> {
         let rules = self.rules();
         self.write(|fold| {
-            let fates = fates(fold.tx, frames, with_forgotten)?;
+            let fates = fates(fold.tx, frames, pauses, with_forgotten)?;
             // A duplicate may regain time: it may have been the latest visit, or have ended at a
             // frame that is gone.
             let kept = frames.iter().zip(&fates);
@@ -61,7 +69,12 @@ impl History {
     }
 }
 
-fn fates(graph: &Snapshot, frames: &[&Redacted], with_forgotten: bool) -> Result<Vec<Fate>> {
+fn fates(
+    graph: &Snapshot,
+    frames: &[&Redacted],
+    pauses: &Pauses,
+    with_forgotten: bool,
+) -> Result<Vec<Fate>> {
     let (names, longest) = (Names::of(graph)?, Meta::load(graph)?.longest_millis);
     let starts = frames.iter().map(|frame| frame.ts().as_millisecond());
     let (mut known, mut recorded) = (FxHashSet::default(), Vec::new());
@@ -90,6 +103,7 @@ fn fates(graph: &Snapshot, frames: &[&Redacted], with_forgotten: bool) -> Result
             {
                 Fate::Recorded
             }
+            _ if pauses.contain(start) => Fate::Paused,
             _ if !with_forgotten && estimates::is_forgotten(graph, start)? => Fate::Forgotten,
             _ => {
                 known.insert(fingerprint);

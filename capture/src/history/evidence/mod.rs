@@ -4,7 +4,8 @@
 //! belongs to, and `analysis` runs extraction on them. `facts` turns the result into what a shard
 //! stores. `sessions` starts and stops sessions, and `calls` finds the session that an imported
 //! transcript belongs to. `stored` reads and replaces the record that a piece of evidence holds.
-//! `estimates` keeps the frames from a browser's or a shell's history clear of all others.
+//! `estimates` keeps the frames from a browser's or a shell's history clear of all others, and
+//! `pauses` finds the times that they must leave empty.
 //!
 //! May use: `documents`, `fold`, `schema`, `error`.
 
@@ -13,6 +14,7 @@ mod calls;
 pub(super) mod classifier;
 pub(super) mod estimates;
 pub(super) mod facts;
+mod pauses;
 pub(super) mod sessions;
 pub(super) mod stored;
 

@@ -103,7 +103,7 @@ static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
         // The link in a mail that resets a password or signs in has its token in the path.
         kind(
             TOKEN,
-            r"/(?i-u:(?:password[-_/])?reset(?:[-_]?password)?|magic[-_]?link|(?:verify|confirm)(?:[-_]email)?)/([A-Za-z0-9_-]{20,})",
+            r"/(?i-u:(?:password[-_/])?reset(?:[-_]?password)?|magic[-_]?link|(?:verify|confirm)(?:[-_]email)?)/(?:[A-Za-z0-9_-]{1,16}/)?([A-Za-z0-9_-]{20,})",
             |found| class_changes(found.value) >= 4,
         ),
         kind(PASSWORD, r"\bmachine [!-~]+\s+login [!-~]+\s+password ([!-~]+)", |found| {

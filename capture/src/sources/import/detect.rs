@@ -57,12 +57,14 @@ pub fn detect<'f>(
 /// Overwrites the comments or the Markdown fence before some JSON, and keeps the line breaks.
 fn blank_opening_remarks(head: &mut [u8]) {
     let lines = head.split_inclusive(|byte| matches!(byte, b'\n' | b'\r'));
-    let remarks = lines.map_while(|line| str::from_utf8(line).ok()).take_while(|line| {
-        line.trim().is_empty() || (is_remark(line) && past::shell_of(line).is_none())
-    });
+    let remarks = lines
+        .map_while(|line| str::from_utf8(line).ok())
+        .take_while(|line| line.trim().is_empty() || is_remark(line));
     let length = remarks.map(str::len).sum();
     let (remarks, rest) = head.split_at_mut(length);
-    if matches!(rest.first(), Some(b'{' | b'[')) {
+    // bash writes a command's time as a comment, and the command may begin with `{ ` or `[ `.
+    let is_timed = String::from_utf8_lossy(remarks).lines().any(|it| past::shell_of(it).is_some());
+    if matches!(rest.first(), Some(b'{' | b'[')) && (!is_timed || rest.starts_with(b"{\"")) {
         remarks.iter_mut().filter(|byte| !byte.is_ascii_whitespace()).for_each(|byte| *byte = b' ');
     }
 }
@@ -111,7 +113,7 @@ fn by_keys(json: impl Read, by_key: fn(&str) -> Option<Format>) -> Option<Format
                 if let Some(format) = self.1(&key) {
                     *self.0 = Some(format);
                     // A record may have such a key of its own, so a later key can overrule these.
-                    if !["history", "records", "products"].contains(&&*key) {
+                    if !["history", "records", "products", "database_id"].contains(&&*key) {
                         return Err(de::Error::custom("seen enough"));
                     }
                 }
@@ -161,6 +163,7 @@ mod tests {
             ("{\"Browser History\": []}".into(), Format::Takeout),
             ("#1772442000\n{ ls; }".into(), Format::Bash),
             (format!("echo {long}\n#1772442000\nls"), Format::Bash),
+            ("{\"database_id\": 5, \"type\": \"event\"}".into(), Format::Jsonl),
             (String::new(), Format::Jsonl),
         ] {
             let unmarked_utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();

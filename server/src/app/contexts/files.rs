@@ -58,6 +58,8 @@ pub struct ContextFile {
     pub preset: &'static str,
     pub context: Option<String>,
     pub filename: String,
+    /// This is like `filename`, but has the context's name instead of its id.
+    pub download_name: String,
     #[serde(flatten)]
     pub text: FileContent,
 }
@@ -89,8 +91,9 @@ impl Core {
         })?;
         let context = self.context_for(arguments)?;
         let id = (!context.id.is_empty()).then(|| context.id.clone());
+        let filename = format!("{}-{}.md", preset.name, id.as_deref().unwrap_or("context"));
         let stem = if id.is_some() { context.file_stem() } else { "context".into() };
-        let filename = format!("{}-{stem}.md", preset.name);
+        let download_name = format!("{}-{stem}.md", preset.name);
         let attempt = match arguments.offline {
             true => Ok(None),
             false => self.write_with_model(preset, &context, Goal::File(preset)),
@@ -104,7 +107,7 @@ impl Core {
                 FileContent { markdown, model: None, fallback, frames }
             }
         };
-        Ok(ContextFile { preset: preset.name, context: id, filename, text })
+        Ok(ContextFile { preset: preset.name, context: id, filename, download_name, text })
     }
 
     /// Returns a model's answer to a request about a context. If no model is set or the model

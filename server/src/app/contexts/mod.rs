@@ -7,7 +7,7 @@
 //! Only a context's definition is stored. Its contents are read from the history each time, so
 //! there is no copy of recorded text that `forget` could miss.
 //!
-//! May use: `arguments`, `columns`, `page`.
+//! May use: `arguments`, `citations`, `columns`, `page`.
 
 mod criteria;
 mod files;

@@ -115,28 +115,15 @@ impl Definition {
         self.enabled != Some(false)
     }
 
-    /// Returns the output without its extension and the format that this names, if it names one.
-    fn stem_and_format(&self) -> Option<(&str, &'static str)> {
-        let (stem, extension) = self.output.as_deref()?.rsplit_once('.')?;
-        Some((stem, known_format(extension)?))
-    }
-
-    /// Returns the format that was given, or else the one that the output's extension names.
-    /// Markdown yields to the other two, because it is what a pipe has when nobody chose.
+    /// Returns the format that was given, or else the one that the output's extension implies.
     pub(super) fn format(&self) -> &'static str {
-        let given = self.format.as_deref().and_then(known_format);
-        let named = self.stem_and_format().map(|(_, format)| format);
+        let extension = self.output.as_deref().and_then(|output| output.rsplit('.').next());
         let usual = if matches!(self.job(), Ok(Job::TimeSheet)) { "csv" } else { "md" };
-        given.filter(|format| *format != "md").or(named).or(given).unwrap_or(usual)
+        self.format.as_deref().or(extension).and_then(known_format).unwrap_or(usual)
     }
 
-    /// Returns the output's path. Its extension never names another format than the pipe's.
     pub(super) fn output(&self, name: &str) -> String {
-        let format = self.format();
-        match self.stem_and_format() {
-            Some((stem, named)) if named != format => format!("{stem}.{format}"),
-            _ => self.output.clone().unwrap_or_else(|| format!("{name}/{{date}}.{format}")),
-        }
+        self.output.clone().unwrap_or_else(|| format!("{name}/{{date}}.{}", self.format()))
     }
 
     /// Whether two definitions write the same text into the same file, whatever their schedules.
@@ -190,17 +177,11 @@ mod tests {
     }
 
     #[test]
-    fn the_extension_and_the_format_agree() {
-        for (format, output, expected) in [
-            ("csv", "a.md", ("csv", "a.csv")),
-            ("md", "a.CSV", ("csv", "a.CSV")),
-            ("json", "a.csv", ("json", "a.json")),
-            ("csv", "a.txt", ("csv", "a.txt")),
-            ("md", "csv", ("md", "csv")),
-        ] {
-            let (format, output) = (Some(format.into()), Some(output.into()));
+    fn a_pipe_writes_the_file_that_it_names_in_the_format_that_it_names() {
+        for (format, expected) in [(Some("json"), "json"), (None, "csv")] {
+            let (format, output) = (format.map(Into::into), Some("a.CSV".into()));
             let pipe = Definition { format, output, ..Definition::default() };
-            assert_eq!((pipe.format(), pipe.output("a").as_str()), expected);
+            assert_eq!((pipe.format(), pipe.output("a").as_str()), (expected, "a.CSV"));
         }
     }
 

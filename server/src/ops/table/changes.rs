@@ -99,8 +99,8 @@ pub(super) fn declare(table: &mut Table) {
 
     let about = "Previews or deletes what meets all the conditions, and all that was learned from \
                  it.";
-    let help = "Delete what meets all the conditions, and all that was learned from it, without \
-                trace";
+    let help = "Delete what meets all the conditions, and all that was learned from it, for \
+                good";
     table.add(
         Operation::declare("forget", Overwrites, about, |call, args: ForgetArgs| {
             call.core()?.forget_as_asked(&args)

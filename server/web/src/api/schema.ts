@@ -1556,6 +1556,10 @@ export interface ExportedNode {
 export interface ContextFile {
   context: string | null;
   /**
+   * This is like `filename`, but has the context's name instead of its id.
+   */
+  download_name: string;
+  /**
    * Says why the configured model did not write the file.
    */
   fallback: string | null;
@@ -2243,6 +2247,10 @@ export interface PastSource {
    */
   notes: string[];
   path: string;
+  /**
+   * The number from times at which capture was paused.
+   */
+  paused: number;
   /**
    * Says why the history cannot be read.
    */

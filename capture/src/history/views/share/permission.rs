@@ -11,7 +11,7 @@ use chronicle_engine::{Graph, NodeId, Snapshot, Value};
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
-use crate::extract::Detail;
+use crate::extract::{Detail, Kind, Location, Rules};
 use crate::history::Result;
 use crate::history::fold::aggregate::Id;
 use crate::history::fold::claims::extracted;
@@ -20,6 +20,9 @@ use crate::history::schema::{Evidence, Link, Names};
 use crate::home::profiles::Profile;
 use crate::privacy::WindowFilter;
 use crate::record::kind;
+
+/// These are the apps of the frames that come from a shell's history.
+const SHELLS: [&str; 3] = ["zsh", "bash", "fish"];
 
 const MINUTE_MILLIS: i64 = 60_000;
 
@@ -50,7 +53,7 @@ impl Limits {
     pub fn of(profile: &Profile) -> Limits {
         Limits {
             days: profile.days,
-            windows: WindowFilter::of(profile),
+            windows: WindowFilter::of(&with_shells_hidden(profile)),
             screenshots: profile.screenshots,
             source: profile.memory_source(),
         }
@@ -68,6 +71,20 @@ impl Limits {
             (exact + MINUTE_MILLIS - 1).div_euclid(MINUTE_MILLIS) * MINUTE_MILLIS
         })
     }
+}
+
+/// A shell's history does not say in which terminal a command ran, so a profile that hides any
+/// terminal hides those commands too.
+fn with_shells_hidden(profile: &Profile) -> Profile {
+    let is_terminal = |app: &String| {
+        !SHELLS.contains(&app.to_lowercase().as_str())
+            && Location::read(Rules::built_in(), app, "", None).kind == Kind::Terminal
+    };
+    let mut profile = profile.clone();
+    if profile.except_apps.iter().any(is_terminal) {
+        profile.except_apps.extend(SHELLS.map(String::from));
+    }
+    profile
 }
 
 /// The permitted part of one shard.

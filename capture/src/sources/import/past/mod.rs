@@ -58,6 +58,8 @@ pub struct Tally {
     pub recorded: usize,
     /// The number from times that the user has forgotten.
     pub forgotten: usize,
+    /// The number from times at which capture was paused.
+    pub paused: usize,
     /// The number that the privacy rules exclude.
     pub excluded: usize,
     /// The number of redirects, reloads, pages of the browser itself and entries without a time.
@@ -75,6 +77,7 @@ impl Tally {
             Fate::Duplicate => &mut self.duplicates,
             Fate::Recorded => &mut self.recorded,
             Fate::Forgotten => &mut self.forgotten,
+            Fate::Paused => &mut self.paused,
         } += 1;
         if fate == Fate::New {
             (self.first, self.last) = (self.first.or(Some(frame.ts())), Some(frame.ts()));
@@ -105,9 +108,9 @@ impl Past {
 
     /// Counts what storing these frames would add.
     pub fn preview(&self, history: &History) -> Result<Tally, Error> {
-        let mut tally = self.tally();
+        let (mut tally, pauses) = (self.tally(), history.pauses()?);
         for frames in self.frames.chunks(FRAMES_PER_BATCH) {
-            let fates = history.preview_estimates(&Vec::from_iter(frames))?;
+            let fates = history.preview_estimates(&Vec::from_iter(frames), &pauses)?;
             frames.iter().zip(fates).for_each(|(frame, fate)| tally.count(frame, fate));
         }
         warn_of_forgetting(history, &mut tally).map(|()| tally)
@@ -121,10 +124,12 @@ impl Past {
         mut progress: impl FnMut(&Report),
     ) -> Result<Report, Error> {
         let report = |tallies: &[Tally]| {
-            let Tally { new, duplicates, recorded, forgotten, notes, .. } = tallies[0].clone();
+            let Tally { new, duplicates, recorded, forgotten, paused, notes, .. } =
+                tallies[0].clone();
             let mut report = Report { frames: new, duplicates, notes, ..self.report.clone() };
             report.skip("from times that were recorded", recorded);
             report.skip("from times that you forgot (--with-forgotten imports them)", forgotten);
+            report.skip("from times when capture was paused", paused);
             report
         };
         let pasts = std::slice::from_ref(&self);
@@ -150,11 +155,12 @@ pub fn store(
         all.extend(past.frames.iter().map(|frame| (number, frame)));
     }
     all.sort_by_key(|(_, frame)| frame.ts());
+    let pauses = history.pauses()?;
     history.store().with_background_indexing(|| {
         let mut done = 0;
         for batch in all.chunks(FRAMES_PER_BATCH) {
             let frames: Vec<&Redacted> = batch.iter().map(|(_, frame)| *frame).collect();
-            let fates = history.append_estimates(&frames, with_forgotten)?;
+            let fates = history.append_estimates(&frames, &pauses, with_forgotten)?;
             for ((number, frame), fate) in batch.iter().zip(fates) {
                 tallies[*number].count(frame, fate);
             }

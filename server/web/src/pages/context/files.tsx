@@ -66,7 +66,7 @@ function Preview({ title, params }: { title: string; params: Request }) {
           Write with {model.model}
         </Button>
       )}
-      <FileButtons name={file.filename} text={file.markdown} />
+      <FileButtons name={file.download_name} text={file.markdown} />
     </>
   );
   return (

@@ -20,6 +20,7 @@ export function Tally({ source }: { source: PastSource }) {
     [source.duplicates, "already imported"],
     [source.recorded, "from times that were recorded"],
     [source.forgotten, "from times that you forgot"],
+    [source.paused, "from times when capture was paused"],
     [source.excluded, "excluded as private"],
     [source.skipped, kind === "shell" ? "without a time" : "redirects, reloads and the like"],
     [source.rejected, "unreadable"],
