@@ -17,6 +17,10 @@ try {
       )
     )[0];
   const [[app, , last], [, topic]] = [await hottest("app"), await hottest("topic")];
+  const [[person], [project]] = [await hottest("person"), await hottest("project")];
+  const [[longest]] = await server.rows(
+    "MATCH (d:document) RETURN d.id ORDER BY COUNT { (d)-[:has_passage]->() } DESC LIMIT 1",
+  );
   const day = last.slice(0, 10);
   await server.api("/demo", {});
   const week = await server.api("/contexts", {
@@ -26,6 +30,16 @@ try {
   const task = await server.api("/contexts", { task: topic });
   const pages = {
     Home: `?day=${day}`,
+    Search: "search?q=bill",
+    "Search for the commonest word": "search?q=the",
+    "Search for it in the last week": "search?q=the&when=week",
+    "Search for it in one app": "search?q=the&app=slack",
+    Library: "library",
+    "Longest document": `document?id=${longest}`,
+    "Busiest person": `entity?id=${person}`,
+    "Busiest project": `entity?id=${project}`,
+    "Busiest app": `entity?id=${app}`,
+    Pack: `pack?task=${topic}`,
     Record: "record",
     Contexts: "contexts",
     "Graph of all history": "contexts/all/graph",
@@ -33,8 +47,7 @@ try {
     "Graph of a week": `contexts/${week.id}/graph`,
     "Graph of a task": `contexts/${task.id}/graph`,
     Timeline: `contexts/all/timeline?day=${day}`,
-    "Search for a word in most frames": "contexts/all/search?q=bill",
-    "Search for the main topic": `contexts/all/search?q=${topic}`,
+    "Search for the main topic": `search?q=${topic}`,
     "File of all history": "contexts/all/files",
     "File of a week": `contexts/${week.id}/files`,
     Meetings: "contexts/all/meetings",
@@ -43,6 +56,7 @@ try {
     Integrations: "integrations",
     Settings: "settings",
     Ask: "ask",
+    Agents: "agents",
   };
   console.log(
     `${(await server.api("/status")).counts.frame} frames; median of ${RUNS} fresh loads`,

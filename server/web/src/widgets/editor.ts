@@ -93,7 +93,8 @@ const replaceSelectionOnInput = EditorView.domEventHandlers({
 /** Accepts the selected completion, or else the first. */
 function complete(view: EditorView): boolean {
   if (!selectedCompletion(view.state)) moveCompletionSelection(true)(view);
-  return acceptCompletion(view);
+  // While the offers are being renewed, an early Tab must not move the focus away.
+  return acceptCompletion(view) || view.dom.querySelector(".cm-tooltip-autocomplete") !== null;
 }
 
 /** Creates an editor in `host`. Without `editing`, it is read-only. */

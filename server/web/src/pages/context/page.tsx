@@ -37,6 +37,21 @@ const TABS = [
   { path: "meetings", name: "Meetings", Icon: Users, View: Meetings },
 ] as const;
 
+/**
+ * Counting what a long range holds takes as long as reading its graph. So that the two can run side by
+ * side, this gives a context's scope from the list of contexts, which counts nothing.
+ */
+function useEarlyContext(id: string, isWanted: boolean): Context | undefined {
+  const listed = useLoad(
+    async (signal) => (isWanted ? get("/contexts", { limit: 100 }, signal) : undefined),
+    isWanted,
+  );
+  const row = listed.data?.rows.find((it) => it.id === id);
+  if (!isWanted || !row || row.task !== null) return undefined;
+  const session = row.sessions.length > 0 ? row.sessions : null;
+  return { ...row, scope: { session, from: row.since, to: row.until }, screens: null, preset: "" };
+}
+
 export function ContextPage({ id, tab, status }: { id: string; tab?: string; status: Status }) {
   const loaded = useLoad(
     (signal) => get("/contexts/{context}", { context: id }, signal),
@@ -44,6 +59,7 @@ export function ContextPage({ id, tab, status }: { id: string; tab?: string; sta
     latestMinute(status),
   );
   const current = TABS.find(({ path }) => path === tab) ?? TABS[0];
+  const early = useEarlyContext(id, current.View === Explorer && !loaded.data && !loaded.error);
   const isEmpty = Object.values(status.counts).every((nodes) => !nodes);
   const crumb = (
     <a class="crumb" href={link("/contexts")}>
@@ -67,12 +83,12 @@ export function ContextPage({ id, tab, status }: { id: string; tab?: string; sta
   return (
     <>
       {loaded.error && <PageHeader title="Context">{crumb}</PageHeader>}
-      <Await value={loaded} lines={6}>
+      <Await value={early ? { ...loaded, data: early, stale: false } : loaded} lines={6}>
         {(context) => (
           <>
             <PageHeader
               title={context.name}
-              about={describe(context)}
+              about={early ? <span aria-busy="true">Counting…</span> : describe(context)}
               actions={<Actions context={context} />}
             >
               {crumb}
