@@ -197,10 +197,7 @@ suite("the shell", (test) => {
   test("says when something is missing, or the server has gone", async ({ page, server }) => {
     page.expectFailure(/404|ERR_/);
     await page.open("#/contexts/session-9");
-    await page.sees(
-      /^This \w+ does not exist. It may have been deleted.$/,
-      page.getByRole("alert"),
-    );
+    await page.sees("This context is not in your history");
     await page.open("#/?day=2026-99-99&frame=99999");
     await page.sees("This frame does not exist", page.dialog);
     await page.keyboard.press("Escape");

@@ -1,7 +1,8 @@
 // These components show a day's events and speech beside the timeline.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { eventName } from "../../api/evidence";
 import { endOf, isSpeech, type TimelineEvent } from "../../api/history";
-import { clock, count, exactClock, sentence } from "../../lib/format";
+import { clock, count, exactClock } from "../../lib/format";
 import { evidenceLink } from "../../lib/links";
 import { joinDetails } from "../../ui/basics";
 import { indexAt } from "../../ui/lanes";
@@ -11,21 +12,16 @@ import type { Moment } from "./moment";
 const AROUND = 100;
 const MORE = 500;
 
+/** These lead into the text that follows them. Other events go by their names. */
 const KINDS = new Map([
   ["clipboard", "Copied"],
   ["speech", "Said"],
   ["app_switch", "Switched to"],
   ["url_change", "Opened"],
-  ["idle_start", "Went away"],
-  ["idle_end", "Came back"],
-  ["session_start", "Recording began"],
-  ["session_stop", "Recording ended"],
-  ["gap_start", "Capture stopped"],
-  ["gap_end", "Capture went on"],
 ]);
 
 const title = ({ kind, source }: TimelineEvent) =>
-  joinDetails(KINDS.get(kind) ?? sentence(kind), source);
+  joinDetails(KINDS.get(kind) ?? eventName(kind), source);
 
 /** Returns the index of the moment's event, else of its frame's first, else of the last before it. */
 function nearest(all: TimelineEvent[], { time, frame, event }: Moment): number {
