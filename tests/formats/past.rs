@@ -337,3 +337,20 @@ fn a_pause_stays_empty_and_a_hidden_terminal_hides_the_shells_history() {
         assert_eq!(found.contains("$ pwd"), is_shown, "{hidden}: {found}");
     }
 }
+
+#[test]
+fn a_pack_claims_no_more_than_a_history_says() {
+    let sandbox = Sandbox::new();
+    let now = jiff::Timestamp::now().as_second() - NINE;
+    sandbox.write("history", zsh(&[(now - 90, "hugo server"), (now - 50, "git push")]));
+    let visits = [(now - 70, "https://bread.example/sourdough"), (now - 20, "https://a.example/")];
+    sandbox.write("History.json", takeout(&visits));
+    sandbox.ok(&["import", "history", "History.json"]);
+    let pack = sandbox.ok(&["context", "sourdough"]);
+    assert_has(&pack, "Unknown: the last frame is from an imported history");
+    assert!(!pack.contains("ran `hugo server`"), "{pack}");
+    assert_has(&sandbox.ok(&["context", "carry on"]), "ran `hugo server`");
+    let note = sandbox.ok(&["contexts", "file", "general", "--offline"]);
+    assert!(!note.contains("on screen.") && !note.contains("not seen"), "{note}");
+    assert_has(&note, "Ran `hugo server`, ");
+}

@@ -139,8 +139,8 @@ fn a_pipe_made_over_http_only_reads_and_writes_only_outputs() {
     };
     let outside = sandbox.path().join("outside.md");
     for (fields, why) in [
-        (json!({"output": outside}), "only into the outputs folder"),
-        (json!({"output": "~/outside.md"}), "only into the outputs folder"),
+        (json!({"output": outside}), "must be a relative path"),
+        (json!({"output": "~/outside.md"}), "must be a relative path"),
         (json!({"output": "../settings.toml"}), "must stay inside"),
         (json!({"name": "../settings"}), "a pipe's name"),
         (json!({"schedule": "every day"}), "is not a schedule"),

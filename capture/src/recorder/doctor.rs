@@ -45,7 +45,8 @@ pub fn doctor(home: &Home) -> Vec<Check> {
     checks.push(Check::optional("ocr", ocr));
     let recorder = match (
         control::paused(home, jiff::Timestamp::now()),
-        control::gap(home),
+        // The recorder learns a moment late that a pause has ended.
+        control::gap(home).filter(|why| !why.starts_with(control::PAUSED_UNTIL)),
         control::capturing(home),
     ) {
         (Some(_), ..) => Err(CaptureError::new("capture is paused", "run `chronicle resume`")),

@@ -18,7 +18,11 @@ WITH k, thing, label, collect(source.frame)[..2] AS frames,
 ORDER BY CASE WHEN label IN ['ticket', 'pr'] THEN 16 WHEN label IN ['file', 'person', 'customer', 'meeting'] THEN 4 ELSE 1 END
   * presence * here DESC, thing.id
 LIMIT 8
-WITH k, collect({thing: thing, label: label, frames: frames}) AS entries, collect(thing) AS things
+WITH k, collect({thing: thing, label: label, frames: CASE
+  // The meetings of a series share one screen, whose frame is from only one of them.
+  WHEN label = 'meeting' AND size(thing.frames) > 0 AND NOT any(id IN frames WHERE id IN thing.frames) THEN thing.frames[..1]
+  ELSE frames
+END}) AS entries, collect(thing) AS things
 
 CALL (k, entries, things) {
   // This branch gives a model's descriptions of the latest work on the best sources.

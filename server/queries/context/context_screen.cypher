@@ -9,7 +9,7 @@ WITH head(COLLECT {
 }) AS frame
 WITH frame, frame.ts + duration({seconds: coalesce(frame.secs, 0)}) AS ended
 WITH *, CASE
-  WHEN frame IS NULL OR ended < $now - duration({minutes: 2}) THEN false
+  WHEN frame IS NULL OR frame.source ENDS WITH '_history' OR ended < $now - duration({minutes: 2}) THEN false
   ELSE NOT EXISTS {
     MATCH (event:event) WHERE event.ts >= ended - duration({seconds: 1}) AND event.ts > frame.ts
       AND event.ts <= $now AND event.kind IN ['gap_start', 'idle_start']
@@ -21,7 +21,8 @@ RETURN CASE WHEN fresh THEN frame {.id, .screen, .title, .content} END AS visibl
   text: CASE
     WHEN frame IS NULL THEN 'Unknown: there is no frame.'
     WHEN fresh THEN window + coalesce(' · ' + text.code(frame.url, 120), '') + ' · frame ' + toString(frame.id)
-    ELSE 'Unknown: the last frame is stale. It ended ' + time.stamp(ended) + ', '
+    ELSE 'Unknown: the last frame is ' + CASE WHEN frame.source ENDS WITH '_history' THEN 'from an imported history' ELSE 'stale' END
+      + '. It ended ' + time.stamp(ended) + ', '
       + time.length(duration.inSeconds(ended, $now).seconds) + ' ago, in ' + window
       + ' (frame ' + toString(frame.id) + ').'
   END

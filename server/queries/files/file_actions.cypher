@@ -19,6 +19,7 @@ RETURN {
   kind: action.kind, command: CASE action.kind WHEN 'command' THEN action.text END, job: action.job,
   place: coalesce(action.directory, action.subject), screen: action.screen,
   when: time.stamp(action.ts), frames: [action.frame], ocr: coalesce(action.source = 'ocr', false),
+  imported: coalesce(action.source = 'shell_history', false),
   failed: failed, passed: coalesce(action.outcome = 'passed', false), removed: removed,
   ended: coalesce(action.outcome = 'ended', false), interrupted: coalesce(action.outcome = 'interrupted', false),
   old: old, open: failed AND NOT old,

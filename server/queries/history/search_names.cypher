@@ -13,15 +13,21 @@ CREATE QUERY search_names(
 DESCRIPTION 'The people, projects and documents whose names hold the words of a search, up to 30 of each'
 AS
 USE scope($scope)
-WITH datetime($since) AS since, datetime($until) AS until
+WITH datetime($since) AS since, datetime($until) AS until,
+  COLLECT { CALL find_former_names($query) YIELD entity RETURN entity } AS renamed
 UNWIND ['person', 'project', 'document'] AS label
 WITH label, COLLECT {
-  CALL text.search(CASE label WHEN 'document' THEN 'history_documents' ELSE 'entities' END, $query, {
-    prefix: true, label: label, limit: 200, between: {first: [null, until], last: [since, null]},
-    contains: {app: CASE label WHEN 'document' THEN $app END}
-  }) YIELD node, score
+  CALL (label, since, until, renamed) {
+    CALL text.search(CASE label WHEN 'document' THEN 'history_documents' ELSE 'entities' END, $query, {
+      prefix: true, label: label, limit: 200, between: {first: [null, until], last: [since, null]},
+      contains: {app: CASE label WHEN 'document' THEN $app END}
+    }) YIELD node
+    RETURN node
+    UNION
+    UNWIND [entity IN renamed WHERE label IN labels(entity)] AS node RETURN node
+  }
   // The user may have put these labels on nodes of their own, which have no evidence.
-  WITH node, score WHERE node.count > 0 AND (coalesce($app, since, until, $session, $type, $kind) IS NULL OR EXISTS {
+  WITH node WHERE node.count > 0 AND (coalesce($app, since, until, $session, $type, $kind) IS NULL OR EXISTS {
     MATCH (node)-[:seen_in|shown_in]->(seen)
     WHERE (since IS NULL OR seen.ts >= since) AND (until IS NULL OR seen.ts < until)
       AND ($session IS NULL OR seen.session = $session) AND ($kind IS NULL OR seen.kind = $kind)

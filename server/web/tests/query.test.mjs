@@ -227,6 +227,13 @@ suite("Query", (test) => {
       await page.getByRole("cell").innerText(),
       `[1000, 2000, "$count", "Maya", 2.5, ${since}, 3, 90, true, ["O'Neil, Jo", "Luis"], {a: 1}]`,
     );
+    const untyped =
+      "CREATE QUERY untyped($since) AS RETURN toString(datetime($since).epochSeconds)";
+    await server.api("/query", { query: untyped, write: true });
+    await page.open("#/query?stored=untyped");
+    await field("since").fill(typed.since);
+    await page.button("Run").click();
+    await page.sees(String(since), page.getByRole("cell"));
   });
 
   test("shows an edge's properties in the table and the CSV", async ({ page, server }) => {

@@ -92,10 +92,13 @@ suite("Record", (test) => {
       await page.button("Resume").click();
       await page.button("Pause").waitFor();
       assert.doesNotMatch(await page.region("Long").innerText(), /paused|blocked/);
+      await page.settled();
+      assert.doesNotMatch(await page.region("What this machine can capture").innerText(), /paused/);
 
       page.expectFailure(/ERR_(CONNECTION|EMPTY)/);
       process.kill(capture_pid, "SIGKILL");
       await page.sees("may have stopped", page.region("Long"));
+      assert.equal(await page.getByText("is capturing").count(), 0);
       assert.equal(await page.getByRole("timer").count(), 0);
       assert.equal(await page.button("Stop recording").count(), 0);
       await page.link("Home").click();

@@ -133,7 +133,7 @@ suite("Search", (test) => {
     EMPTY,
   );
 
-  test("offers people, projects and documents, within the filters", async ({ page }) => {
+  test("offers people, projects and documents, within the filters", async ({ page, server }) => {
     const offered = (group) => page.getByRole("navigation", { name: group }).getByRole("link");
     const leads = async (group, address) =>
       assert.match(await offered(group).first().getAttribute("href"), address);
@@ -146,6 +146,11 @@ suite("Search", (test) => {
       await page.open(`#/search?q=maya&${filter}`);
       assert.equal(await offered(/People|Documents/).count(), 0, filter);
     }
+    await server.api("/graph/rename", { id: "person:maya-chen", name: "Boss" });
+    await page.open("#/search?q=Maya+Chen");
+    assert.equal(await offered("People").first().innerText(), "Boss");
+    await page.open("#/search?q=billing");
+    assert.doesNotMatch(await hits(page).allInnerTexts().then(String), /Switch of/);
   });
 
   test(
@@ -251,6 +256,11 @@ suite("The viewer", (test) => {
         assert.equal(await quoted(page).innerText(), passage, line);
         await inView(quoted(page), page.dialog.locator("pre"));
       }
+      const runs = "$ make\nmake: ok\n$ make\nmake: *** Error 1";
+      await server.api("/add", [frame("2025-01-01T09:00:00Z", 5, "xterm", "build", runs)]);
+      await page.open("#/search?frame=2&line=make");
+      const before = await quoted(page).evaluate((mark) => mark.previousSibling.textContent);
+      assert.equal(before, "$ make\nmake: ok\n$ ");
       await open("The plum harvest failed altogether");
       await page.sees("The quoted words are not in this frame’s text.");
       assert.equal(await quoted(page).count(), 0);

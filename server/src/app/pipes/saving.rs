@@ -61,7 +61,7 @@ impl Core {
             // The user chose what goes into that file, so a program may change only when it does.
             let old = self.pipe_source(name).ok().and_then(|text| Definition::parse(&text).ok());
             if !old.is_some_and(|old| old.writes_as(pipe, name)) {
-                let why = "a pipe made over HTTP writes only into the outputs folder, so its output must be a relative path";
+                let why = "the output must be a relative path, because only a pipe made on the command line may write outside the outputs folder";
                 return Err(Refusal::Invalid(why.into()).into());
             }
         }

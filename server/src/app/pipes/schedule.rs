@@ -24,6 +24,9 @@ impl Schedule {
                 why.trim_end_matches('.'),
             ))
         };
+        if !text.trim().starts_with('@') && text.split_whitespace().count() != 5 {
+            return Err(refuse("it needs five parts".into()));
+        }
         let schedule = Self(parser.parse(text.trim()).map_err(|error| refuse(error.to_string()))?);
         schedule.next(&ZonedDateTime::now()).ok_or_else(|| refuse("it never comes".into()))?;
         Ok(schedule)

@@ -59,6 +59,10 @@ export interface Hits {
   capped: boolean;
 }
 
+function isSwitch({ type, title }: Hit): boolean {
+  return type === "event" && ["app_switch", "window_focus", "url_change"].includes(title ?? "");
+}
+
 /** A search reads this many more screens than it needs hits, because similar ones are grouped. */
 const SPARE = 25;
 
@@ -76,8 +80,11 @@ export async function search(
     const params = { ...parameters(request, extent), like, depth };
     const hits = await call<Hit & Omit<Hits, "hits">>("search_in_scope", params, signal);
     const unread = hits[0]?.unread ?? 0;
-    if (unread === 0 || hits.length > needed)
-      return { hits, unread, capped: hits.some((hit) => hit.capped) };
+    const capped = hits.some((hit) => hit.capped);
+    // A switch to a window says nothing that the window's own hit does not.
+    const hasScreens = hits.some(({ type }) => type === "frame");
+    const shown = hits.filter((hit) => !(hasScreens && isSwitch(hit)));
+    if (unread === 0 || shown.length > needed) return { hits: shown, unread, capped };
   }
 }
 

@@ -53,7 +53,10 @@ function closest(text: string, quote: string): Range | undefined {
 export function locate(text: string, quote: string): Range | undefined {
   const typed = quote.trim().slice(0, 200);
   if (!typed) return undefined;
-  const exact = text.indexOf(typed);
+  // A command's frame may still show its earlier runs, and its name in their output.
+  const prompts = [...text.matchAll(/[$#%❯] (.+)/g)];
+  const run = prompts.findLast((found) => found[1]?.trimEnd() === typed);
+  const exact = run ? run.index + 2 : text.indexOf(typed);
   if (exact >= 0) return toWordEnds(text, exact, exact + typed.length);
   const [{ plain, offsets }, wanted] = [letters(text), letters(typed).plain];
   const whole = wanted ? plain.indexOf(wanted) : -1;

@@ -70,7 +70,7 @@ export function Record({ status }: { status: Status }) {
             ))}
           </Notice>
         </div>
-        <Doctor />
+        {!isOffline && <Doctor />}
       </div>
     </>
   );

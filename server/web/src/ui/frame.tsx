@@ -19,11 +19,9 @@ interface ScreenProps {
   words?: string;
   /** The text opens at the place that this was quoted from. */
   line?: string;
-  /** This is shown if the frame has no text. */
-  blank?: string;
 }
 
-export function Screen({ frame, words = "", line = "", blank }: ScreenProps) {
+export function Screen({ frame, words = "", line = "" }: ScreenProps) {
   const { image, app, title, url } = frame;
   const text = frame.text ?? "";
   const quoted = useMemo(() => locate(text, line), [text, line]);
@@ -67,8 +65,10 @@ export function Screen({ frame, words = "", line = "", blank }: ScreenProps) {
         <pre ref={box} tabIndex={0} class={text ? "" : "muted"}>
           {text ? (
             <Highlighted text={text} words={words} quoted={quoted} />
+          ) : frame.estimated ? (
+            "A browser’s history holds no text of the page."
           ) : (
-            (blank ?? "No text was read from this window.")
+            "No text was read from this window."
           )}
         </pre>
       )}

@@ -100,13 +100,9 @@ function Open({ type, id, onClose }: { type: EvidenceKind; id: number; onClose()
 }
 
 function Content({ evidence, ...marks }: { evidence: Evidence; words: string; line: string }) {
-  const { type, id, screen, source, text, named } = evidence;
+  const { type, id, screen, text, named } = evidence;
   const box = useScrollToMark<HTMLPreElement>([type, id]);
-  if (screen) {
-    const blank =
-      source === "browser_history" ? "A browser’s history holds no text of the page." : undefined;
-    return <Screen frame={screen} blank={blank} {...marks} />;
-  }
+  if (screen) return <Screen frame={screen} {...marks} />;
   return (
     <>
       {type === "utterance" ? (

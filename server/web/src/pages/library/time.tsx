@@ -21,7 +21,7 @@ interface TimeCardProps {
 
 export function TimeCard({ subject, days: loaded, all }: TimeCardProps) {
   return (
-    <Card title={subject.label === "person" ? "Time in view" : "Time spent"}>
+    <Card title="Time spent">
       <Await value={loaded}>
         {(days) => {
           const [estimated, spoken] = [sum(days, "estimated_secs"), sum(days, "spoken_secs")];

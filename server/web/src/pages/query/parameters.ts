@@ -130,6 +130,13 @@ function lines(item: Kind): Kind {
   };
 }
 
+/** Takes a parameter of no type for a time, if the query's text uses it as one. */
+export function withUsedType(parameter: Parameter, source: string): Parameter {
+  const asTime = /\bdatetime\(\s*\$(\w+)\s*\)|\.(?:ts|first|last)\s*[<>]=?\s*\$(\w+)/gi;
+  const isTime = [...source.matchAll(asTime)].some((it) => (it[1] ?? it[2]) === parameter.name);
+  return isTime && parameter.type === "ANY" ? { ...parameter, type: "ZONED DATETIME" } : parameter;
+}
+
 export function kindOf(declared: string): Kind {
   const type = declared.replaceAll(" NOT NULL", "");
   const item = type.match(/^LIST<(.*)>$/)?.[1];

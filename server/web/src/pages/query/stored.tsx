@@ -10,7 +10,7 @@ import { Notice } from "../../ui/states";
 import { toast } from "../../ui/toast";
 import type { Stored } from "./catalog";
 import { draft } from "./draft";
-import { kindOf, type Parameter } from "./parameters";
+import { kindOf, type Parameter, withUsedType } from "./parameters";
 import { body, callStatement, dropStatement } from "./statements";
 
 interface StoredQueryProps {
@@ -19,7 +19,8 @@ interface StoredQueryProps {
 }
 
 export function StoredQuery({ query, onRun }: StoredQueryProps) {
-  const { name, description, builtin, parameters, source } = query;
+  const { name, description, builtin, source } = query;
+  const parameters = query.parameters.map((parameter) => withUsedType(parameter, source));
   const [typed, setTyped] = useState(parameters.map(() => ""));
   const [deleting, setDeleting] = useState(false);
   const [tried, setTried] = useState(false);
