@@ -350,7 +350,7 @@ fn a_pack_claims_no_more_than_a_history_says() {
     assert_has(&pack, "Unknown: the last frame is from an imported history");
     assert!(!pack.contains("ran `hugo server`"), "{pack}");
     assert_has(&sandbox.ok(&["context", "carry on"]), "ran `hugo server`");
-    let note = sandbox.ok(&["contexts", "file", "general", "--offline"]);
+    let note = sandbox.ok(&["contexts", "file", "coding", "--offline"]);
     assert!(!note.contains("on screen.") && !note.contains("not seen"), "{note}");
     assert_has(&note, "Ran `hugo server`, ");
 }

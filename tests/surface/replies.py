@@ -123,6 +123,7 @@ def correct(ask: Replies) -> None:
 
 def read(ask: Replies) -> None:
     ask.both("context", [TASK], "GET /context", f"task={TASK}")
+    ask.route("POST /context/explain", body={"task": TASK})
     for words in ["BILL-142", "export"]:
         ask.both("search", [words, "--limit", "50"], "GET /search", f"query={words}&limit=50")
     ask.both("search", ["export", "--limit", "1"], "GET /search", "query=export&limit=1")
@@ -136,6 +137,7 @@ def read(ask: Replies) -> None:
     ask.both("graph export", [], "GET /contexts/export", "format=json")
     for [frame] in ask.program.rows("MATCH (f:frame) WHERE f.id % 4 = 1 RETURN f.id"):
         ask.route("GET /frames/{id}", frame)
+        ask.route("GET /frames/{id}/thumbnail", frame)
     ask.route("GET /sessions/{session_id}/steps", 1, query="limit=50")
     ask.route("GET /activity")
     meeting = ask.route("GET /meetings")["rows"][0]["id"]

@@ -199,8 +199,14 @@ suite("the shell", (test) => {
     await page.open("#/contexts/session-9");
     await page.sees("This context is not in your history");
     await page.open("#/?day=2026-99-99&frame=99999");
-    await page.sees("This frame does not exist", page.dialog);
+    await page.sees("This frame is not in your history", page.dialog);
     await page.keyboard.press("Escape");
+    await page.open("#/contexts/all/graph?node=person:maya-chen");
+    await page.button("Rename").click();
+    await server.api("/graph/remove", { id: "person:maya-chen" });
+    await page.dialog.getByRole("textbox").fill("Gone");
+    await page.dialog.getByRole("button", { name: "Rename" }).click();
+    await page.sees(/^This item does not exist. It may have been deleted.$/, page.dialog);
     await server.stop();
     await page.sees("Chronicle does not answer");
   });

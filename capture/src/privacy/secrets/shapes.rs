@@ -100,8 +100,11 @@ static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
                 found.value.len() >= 12 && !is_wordy(found.value) && !is_placeholder(found.value)
             },
         ),
-        // A link to an encrypted file has its key in the fragment.
-        kind(KEY, r"://[!-~&&[^#]]{1,300}#([A-Za-z0-9_-]{20,})", |found| is_random(found.value)),
+        // A link to an encrypted file has its key in the fragment. A heading there has a long word.
+        kind(KEY, r"://[!-~&&[^#]]{1,300}#([A-Za-z0-9_-]{20,})", |found| {
+            is_random(found.value)
+                && found.value.split(|c: char| !c.is_ascii_lowercase()).all(|run| run.len() < 7)
+        }),
         // The link in a mail that resets a password or signs in has its token in the path.
         kind(
             TOKEN,
