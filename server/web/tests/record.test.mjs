@@ -92,8 +92,7 @@ suite("Record", (test) => {
       await page.button("Resume").click();
       await page.button("Pause").waitFor();
       assert.doesNotMatch(await page.region("Long").innerText(), /paused|blocked/);
-      await page.settled();
-      assert.doesNotMatch(await page.region("What this machine can capture").innerText(), /paused/);
+      await page.sees(/process \d+ is capturing/, page.region("What this machine can capture"));
 
       page.expectFailure(/ERR_(CONNECTION|EMPTY)/);
       process.kill(capture_pid, "SIGKILL");
