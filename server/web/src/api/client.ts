@@ -34,15 +34,13 @@ interface Sending {
   signal?: AbortSignal;
   /** The request goes on if the page is closed. */
   keepalive?: boolean;
-  /** Times are read and written on the server's clock, as for an agent, and not on the browser's. */
-  onServerClock?: boolean;
 }
 
 async function send(
   method: Method,
   route: string,
   input: object,
-  { onServerClock, ...init }: Sending = {},
+  init: Sending = {},
 ): Promise<Response> {
   const rest: Params = { ...input };
   const path = route.replace(/\{(\w+)\}/g, (_, name: string) => {
@@ -50,8 +48,7 @@ async function send(
     delete rest[name];
     return value;
   });
-  const headers = headersWith(token.get());
-  if (!onServerClock) headers["X-Chronicle-Time-Zone"] = timeZone();
+  const headers = { ...headersWith(token.get()), "X-Chronicle-Time-Zone": timeZone() };
   const [query, body] = method === "post" ? ["", JSON.stringify(rest)] : [queryString(rest)];
   const request = { ...init, method: method.toUpperCase(), headers, body };
   const response = await fetch(`.${path}${query}`, request).catch((error) => {

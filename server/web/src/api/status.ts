@@ -1,3 +1,4 @@
+import { offsetText, utcOffset } from "../lib/format";
 import { changed } from "../lib/load";
 import { store } from "../lib/store";
 import { get } from "./client";
@@ -65,7 +66,6 @@ export function latestMinute(now: Status): string | undefined {
 
 /** Names the server's time zone if its clock now differs from the browser's. */
 export function otherClock({ time_zone, utc_offset }: Status): string | undefined {
-  if (utc_offset === -60 * new Date().getTimezoneOffset()) return undefined;
-  const ahead = new Date(Math.abs(utc_offset) * 1000).toISOString().slice(11, 16);
-  return time_zone ?? `UTC${utc_offset < 0 ? "-" : "+"}${ahead}`;
+  if (utc_offset === utcOffset()) return undefined;
+  return time_zone ?? `UTC${offsetText(utc_offset)}`;
 }

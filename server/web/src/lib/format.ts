@@ -94,6 +94,16 @@ export function timeZone(): string {
   return new Intl.DateTimeFormat().resolvedOptions().timeZone;
 }
 
+/** Returns how many seconds the browser's clock is now ahead of UTC. */
+export function utcOffset(): number {
+  return -60 * new Date().getTimezoneOffset();
+}
+
+/** Formats an offset from UTC as `+05:30`. */
+export function offsetText(secs: number): string {
+  return (secs < 0 ? "-" : "+") + new Date(Math.abs(secs) * 1000).toISOString().slice(11, 16);
+}
+
 /** Reads the value of a number field. An empty field gives null. */
 export function typedNumber(text: string): number | null {
   return text.trim() === "" ? null : Number(text);

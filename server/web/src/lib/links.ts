@@ -28,7 +28,3 @@ export function entityLink(id: string): string {
 export function searchLink(words: string): string {
   return link("/search", { q: words });
 }
-
-export function packLink(task: string): string {
-  return link("/pack", { task });
-}

@@ -1,5 +1,5 @@
 // This file reads what the user types for a stored query's parameter as a value of its type.
-import { timeZone } from "../../lib/format";
+import { offsetText, timeZone, utcOffset } from "../../lib/format";
 
 export interface Parameter {
   name: string;
@@ -55,11 +55,6 @@ function duration(text: string): Argument | undefined {
   return time("duration", `P${days}DT${hours}H${minutes}M${seconds}S`);
 }
 
-function offsetNow(): string {
-  const ahead = -new Date().getTimezoneOffset();
-  return (ahead < 0 ? "-" : "+") + new Date(Math.abs(ahead) * 60_000).toISOString().slice(11, 16);
-}
-
 const NUMBER: Kind = { about: "a number", control: "text", read: (text) => plain(number(text)) };
 
 const KINDS: Record<string, Kind> = {
@@ -90,7 +85,7 @@ const KINDS: Record<string, Kind> = {
   "ZONED TIME": {
     about: "a time of day on your clock",
     control: "time",
-    read: (text) => time("time", text + offsetNow()),
+    read: (text) => time("time", text + offsetText(utcOffset())),
   },
   "LOCAL TIME": {
     about: "a time of day",
