@@ -1,12 +1,20 @@
 //! Tests the REPL by typing into a real terminal.
 
+use std::fs::File;
+use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use crate::query::ENDLESS;
 use crate::support::{CHRONICLE, Sandbox, assert_has, eventually, fails, succeeds};
 
 const COLUMNS: usize = 72;
 
 /// Runs a private tmux server, which ends with the test.
-pub struct Terminal<'a>(&'a Sandbox);
+pub struct Terminal<'a> {
+    sandbox: &'a Sandbox,
+    /// A server outlives `kill-server` by a moment, so no two terminals share a socket.
+    socket: String,
+}
 
 impl<'a> Terminal<'a> {
     fn open(sandbox: &'a Sandbox, arguments: &[&str]) -> Self {
@@ -16,7 +24,9 @@ impl<'a> Terminal<'a> {
     }
 
     pub fn start(sandbox: &'a Sandbox, arguments: &[&str]) -> Self {
-        let (terminal, columns) = (Self(sandbox), COLUMNS.to_string());
+        static STARTED: AtomicUsize = AtomicUsize::new(0);
+        let socket = format!("tmux-{}", STARTED.fetch_add(1, Ordering::Relaxed));
+        let (terminal, columns) = (Self { sandbox, socket }, COLUMNS.to_string());
         terminal.tmux(&["new-session", "-d", "-s", "keep", "cat"]);
         terminal.tmux(
             &[
@@ -28,15 +38,14 @@ impl<'a> Terminal<'a> {
         terminal
     }
 
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = self.sandbox.program("tmux");
+        command.args(["-u", "-f", "/dev/null", "-S", &self.socket]).args(arguments);
+        command
+    }
+
     fn tmux(&self, arguments: &[&str]) -> String {
-        succeeds(
-            self.0
-                .program("tmux")
-                .args(["-u", "-f", "/dev/null", "-S", "tmux"])
-                .args(arguments)
-                .output()
-                .unwrap(),
-        )
+        succeeds(self.command(arguments).output().unwrap())
     }
 
     pub fn press(&self, key: &str) {
@@ -66,6 +75,17 @@ impl<'a> Terminal<'a> {
         self.wait(expected, |screen| screen.contains(expected))
     }
 
+    /// Waits for a prompt for a secret, and then for the echo to stop, which comes a moment later.
+    pub fn asks_in_secret(&self, prompt: &str) {
+        self.shows(prompt);
+        let device = self.tmux(&["display-message", "-t", "repl", "-p", "#{pane_tty}"]);
+        eventually("the echo to stop", || {
+            let device = File::open(device.trim()).unwrap();
+            let modes = self.sandbox.program("stty").arg("-a").stdin(device).output().unwrap();
+            succeeds(modes).split_whitespace().any(|mode| mode == "-echo").then_some(())
+        });
+    }
+
     fn wait(&self, what: &str, ready: impl Fn(&str) -> bool) -> String {
         eventually(what, || {
             Some(self.tmux(&["capture-pane", "-t", "repl", "-p"])).filter(|screen| ready(screen))
@@ -83,17 +103,13 @@ impl<'a> Terminal<'a> {
 impl Drop for Terminal<'_> {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            let screen = self
-                .0
-                .program("tmux")
-                .args(["-S", "tmux", "capture-pane", "-t", "repl", "-p"])
-                .output();
+            let screen = self.command(&["capture-pane", "-t", "repl", "-p"]).output();
             eprintln!(
                 "{}",
                 String::from_utf8_lossy(&screen.map(|output| output.stdout).unwrap_or_default())
             );
         }
-        let _ = self.0.program("tmux").args(["-S", "tmux", "kill-server"]).output();
+        let _ = self.command(&["kill-server"]).output();
     }
 }
 

@@ -91,7 +91,7 @@ fn the_terminal_asks_for_the_passphrase_and_the_repl_keeps_its_lines_encrypted()
     succeeds(run(&sandbox, &[PASSPHRASE], &["encryption", "on"]));
     let unlocked = || {
         let terminal = Terminal::start(&sandbox, &[]);
-        terminal.shows("Passphrase:");
+        terminal.asks_in_secret("Passphrase:");
         assert!(!terminal.enter(PASSPHRASE.1, "Type :help").contains("corner"));
         terminal
     };
