@@ -127,6 +127,15 @@ fn the_latest_outcome_wins_and_the_failed_push_is_open() {
 }
 
 #[test]
+fn a_command_that_printed_nothing_is_in_the_pack() {
+    let (made, moved) = ("# mkdir glazes\n", "# mv celadon.txt glazes\n");
+    let screens = ["# ".to_owned(), format!("{made}# "), format!("{made}{moved}# ")];
+    let sandbox = desk::imported(screens.iter().map(|text| desk::terminal(text)).collect());
+    let pack = sandbox.ok(&["context", "where did I move celadon.txt?"]);
+    assert_has(section(&pack, "What you changed, ran and sent"), "ran `mv celadon.txt glazes`");
+}
+
+#[test]
 fn a_question_on_a_change_gets_the_changed_line() {
     let sandbox = desk::imported([desk::fix(), scrolled_manual()].concat());
     let pack = sandbox.ok(&["context", "what did I change in fire.c?"]);

@@ -18,7 +18,7 @@ RETURN {
       ELSE 'sent in ' + text.code(action.subject, 110)
     END,
     'frame ' + toString(action.frame), CASE action.source WHEN 'ocr' THEN 'OCR' END
-  ], ' · ')] + CASE action.source WHEN 'shell_history' THEN [] ELSE text.block(text.join(split(CASE
+  ], ' · '), text.block(text.join(split(CASE
     WHEN action.kind = 'command' THEN action.output WHEN action.text = '' THEN action.before ELSE action.text
-  END, '\n')[-12..], '\n')) END, '\n')
+  END, '\n')[-12..], '\n'))], '\n')
 } AS item
