@@ -23,6 +23,7 @@ mod json_records;
 mod jsonl;
 pub mod past;
 mod screenpipe;
+mod sqlite;
 mod transcript;
 
 use std::collections::BTreeMap;
@@ -125,35 +126,35 @@ impl Format {
     }
 
     /// Runs this format's importer on content that has already been decoded to UTF-8.
-    fn import(
+    fn import<P: FnMut(&Report)>(
         self,
         history: &History,
         Input { content, path, start, with_forgotten }: Input,
         rules: &Rules,
-        progress: impl FnMut(&Report),
+        progress: P,
     ) -> Result<Report, Error> {
-        if self.is_past() {
-            let past = past::Past::read(self, content, path, rules)?;
-            return past.import(history, with_forgotten, progress);
-        }
+        type Importer<'a, P> = Box<dyn FnOnce(&mut Batch<P>) -> Result<(), Error> + 'a>;
+        let importer: Importer<P> = match self {
+            Self::Browser | Self::Takeout | Self::Zsh | Self::Bash | Self::Fish => {
+                let past = past::Past::read(self, content, path, rules)?;
+                return past.import(history, with_forgotten, progress);
+            }
+            Self::Jsonl => Box::new(|batch| jsonl::import(content, batch)),
+            Self::JsonList => Box::new(|batch| json_records::import(content, true, batch)),
+            Self::JsonObjects => Box::new(|batch| json_records::import(content, false, batch)),
+            Self::ActivityWatch => Box::new(|batch| activitywatch::import(content, rules, batch)),
+            Self::Screenpipe => {
+                let path = path.ok_or(Error::Format("a database cannot come through a pipe"))?;
+                Box::new(|batch| screenpipe::import(path, rules, batch))
+            }
+            Self::WebVtt | Self::Srt | Self::Whisper => {
+                Box::new(|batch| transcript::import(content, path, start, batch))
+            }
+        };
         history.store().with_background_indexing(|| {
             let mut batch = Batch::new(history, rules, progress);
             batch.report.format = self;
-            match self {
-                Self::Jsonl => jsonl::import(content, &mut batch),
-                Self::JsonList => json_records::import(content, true, &mut batch),
-                Self::JsonObjects => json_records::import(content, false, &mut batch),
-                Self::Browser | Self::Takeout | Self::Zsh | Self::Bash | Self::Fish => Ok(()),
-                Self::ActivityWatch => activitywatch::import(content, rules, &mut batch),
-                Self::Screenpipe => {
-                    let path =
-                        path.ok_or(Error::Format("a database cannot come through a pipe"))?;
-                    screenpipe::import(path, rules, &mut batch)
-                }
-                Self::WebVtt | Self::Srt | Self::Whisper => {
-                    transcript::import(content, path, start, &mut batch)
-                }
-            }?;
+            importer(&mut batch)?;
             batch.flush().map(|()| batch.report)
         })
     }

@@ -7,11 +7,11 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, OpenFlags, Row};
+use rusqlite::{Connection, Row};
 
 use super::entries::{Entries, REDIRECT, RELOAD, UNSEEN, Visit};
 use super::{places, snapshot};
-use crate::sources::import::{Error, Format};
+use crate::sources::import::{Error, Format, sqlite};
 
 /// The milliseconds from 1601, where Chromium's clock begins, to 1970.
 const CHROMIUM_EPOCH: i64 = 11_644_473_600_000;
@@ -63,14 +63,9 @@ impl Schema {
 /// Whether a SQLite file is a browser's history. It first looks at the file alone, without its log,
 /// so that screenpipe's large database is not read into memory.
 pub fn is_browser_database(path: &Path) -> bool {
-    let alone = || {
-        let mut address = url::Url::from_file_path(path.canonicalize().ok()?).ok()?;
-        address.set_query(Some("immutable=1"));
-        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
-        let schema = Schema::of(&Connection::open_with_flags(address.as_str(), flags).ok()?).ok();
-        schema.filter(|schema| !schema.0.is_empty())
-    };
-    let schema = alone().or_else(|| Schema::of(&snapshot::load(path).ok()?).ok());
+    let alone = sqlite::open(path, true).ok().and_then(|database| Schema::of(&database).ok());
+    let alone = alone.filter(|schema| !schema.0.is_empty());
+    let schema = alone.or_else(|| Schema::of(&snapshot::load(path).ok()?).ok());
     schema.is_some_and(|schema| Family::of(&schema).is_some())
 }
 

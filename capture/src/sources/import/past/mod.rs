@@ -5,7 +5,7 @@
 //! `entries`, and `snapshot` opens a database that a browser has locked. A [`Past`] holds the
 //! masked frames of one history, which can be previewed or stored.
 //!
-//! May use: `json`, `jsonl`.
+//! May use: `json`, `jsonl`, `sqlite`.
 
 mod browsers;
 mod entries;

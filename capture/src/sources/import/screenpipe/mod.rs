@@ -3,7 +3,7 @@
 //! screenpipe's tables have changed often, so every query is built from the columns that exist. No
 //! query sorts or joins on text, because SQLite might then write unmasked text to a temporary file.
 //!
-//! May use: `batch`.
+//! May use: `batch`, `sqlite`.
 
 mod echoes;
 mod events;

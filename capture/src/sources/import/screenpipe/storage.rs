@@ -12,12 +12,12 @@ use std::path::{Component, Path, PathBuf};
 use chronicle_engine::encoding;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::Connection;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
-use crate::sources::import::{Error, bounded};
+use crate::sources::import::{Error, bounded, sqlite};
 
 const DESCRIPTOR: &str = "storage.json";
 
@@ -59,18 +59,11 @@ fn within(root: &Path, relative: &Path) -> Option<PathBuf> {
 
 pub fn open(path: &Path) -> Result<(Connection, Archive), Error> {
     let path = path.canonicalize().map_err(Error::Open)?;
-    let Ok(mut address) = url::Url::from_file_path(&path) else {
-        return Err(Error::Format("a database must be a file"));
-    };
     // The database is `storage/GENERATION/index.sqlite` in the folder where the paths begin.
     let root = path.ancestors().nth(3).unwrap_or(&path).to_owned();
-    // SQLite creates a log beside the file even to read it, unless it is told that the file is
-    // immutable. That is safe to say if no log exists.
-    let mut log = path.into_os_string();
+    let mut log = path.clone().into_os_string();
     log.push("-wal");
-    address.set_query((!Path::new(&log).exists()).then_some("immutable=1"));
-    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
-    let database = Connection::open_with_flags(address.as_str(), flags)?;
+    let database = sqlite::open(&path, !Path::new(&log).exists())?;
     Ok((database, Archive { root, cached: VecDeque::new(), failures: FxHashMap::default() }))
 }
 
