@@ -4,6 +4,7 @@ import { status } from "../../api/status";
 import { sentence } from "../../lib/format";
 import { go, here, type Params, useRoute } from "../../lib/router";
 import { useStore } from "../../lib/store";
+import { KINDS_OF_WORK } from "../../lib/work";
 import { PageHeader } from "../../ui/basics";
 import { Input, type Option, Segments, Select } from "../../ui/fields";
 import { FirstSteps } from "../../ui/first-steps";
@@ -16,9 +17,10 @@ const SHELVES = [
   ["project", "Projects"],
 ] as const;
 
-const WORK = `browsing calendar chat coding dashboard design files mail media meeting reading review
-  search slides spreadsheet terminal tickets writing other`.split(/\s+/);
-const KINDS: Option[] = [["", "All kinds"], ...WORK.map((kind): Option => [kind, sentence(kind)])];
+const KINDS: Option[] = [
+  ["", "All kinds"],
+  ...KINDS_OF_WORK.map((kind): Option => [kind, sentence(kind)]),
+];
 
 const ORDERS = [
   ["last", "Latest first"],

@@ -4,6 +4,7 @@ import { recordedApps } from "../../api/search";
 import { parseDay, sentence } from "../../lib/format";
 import { useLoad } from "../../lib/load";
 import { go, here } from "../../lib/router";
+import { KINDS_OF_WORK } from "../../lib/work";
 import { Button } from "../../ui/basics";
 import { Input, type Option, Select, submitting } from "../../ui/fields";
 import { CHOSEN_DAYS, type Fields, isFiltered, NO_FILTERS, PERIODS } from "./filters";
@@ -21,10 +22,7 @@ const KINDS: Option[] = [
   ["clipboard", "Copied text"],
   ["event", "All events"],
   ["memory", "Memories"],
-  ...`browsing calendar chat coding dashboard design files mail media meeting reading review search
-    slides spreadsheet terminal tickets writing other`
-    .split(/\s+/)
-    .map((kind): Option => [kind, `Screens: ${kind}`]),
+  ...KINDS_OF_WORK.map((kind): Option => [kind, `Screens: ${kind}`]),
 ];
 
 export function SearchForm({ fields }: { fields: Fields }) {
