@@ -1,8 +1,9 @@
 //! Shows part of a graph, with some values and edges of its own, through the same read interface.
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::cell::{OnceCell, RefCell};
 use std::collections::hash_map::Entry;
+use std::panic::UnwindSafe;
 
 use rustc_hash::FxHashMap;
 
@@ -19,12 +20,24 @@ const FIRST_OWN_EDGE: u64 = 1 << 48;
 
 type Properties = Vec<(Name, Value)>;
 
+/// Computes the properties of one of several nodes or edges, given its position among them.
+type Computer = Box<dyn Fn(usize) -> Properties + Send + UnwindSafe>;
+
+/// Says where a view has its own properties of a node or an edge.
+enum Own {
+    Stored(Box<[(Name, Value)]>),
+    Computed { computer: u32, position: u32 },
+}
+
 /// Says what a [`Viewed`] graph shows. It starts empty, and its cost depends only on what it shows.
 #[derive(Default)]
 pub struct View {
-    nodes: BTreeMap<NodeId, Properties>,
+    nodes: FxHashMap<NodeId, Own>,
+    /// The keys of `nodes`, which are sorted on first use.
+    sorted_nodes: OnceCell<Vec<NodeId>>,
     base_kinds: Vec<Name>,
-    own_properties: Vec<Properties>,
+    own_edges: Vec<Own>,
+    computers: Vec<Computer>,
     outgoing: FxHashMap<NodeId, Vec<Edge>>,
     incoming: FxHashMap<NodeId, Vec<Edge>>,
     /// The view builds its own copy of each index on first use, because the base's index holds
@@ -36,8 +49,20 @@ impl View {
     /// Shows a node of the base graph, with `overrides` in place of those properties. A null
     /// override hides the property.
     pub fn show_node(&mut self, node: NodeId, overrides: Vec<(Name, Value)>) {
-        self.indexes.get_mut().clear();
-        self.nodes.insert(node, overrides);
+        self.insert_node(node, Own::Stored(overrides.into()));
+    }
+
+    /// Works like [`View::show_node`] for many nodes, but keeps none of their overrides. Whenever a
+    /// node is read, `overrides` is called with its position in `nodes`.
+    #[doc(hidden)]
+    pub fn show_computed_nodes(
+        &mut self,
+        nodes: impl IntoIterator<Item = NodeId>,
+        overrides: impl Fn(usize) -> Vec<(Name, Value)> + Send + UnwindSafe + 'static,
+    ) {
+        for (node, own) in nodes.into_iter().zip(self.computed_by(Box::new(overrides))) {
+            self.insert_node(node, own);
+        }
     }
 
     pub fn shows(&self, node: NodeId) -> bool {
@@ -59,10 +84,47 @@ impl View {
         to: NodeId,
         properties: Vec<(Name, Value)>,
     ) {
-        let edge = Edge { id: FIRST_OWN_EDGE + self.own_properties.len() as u64, kind, from, to };
-        self.own_properties.push(properties);
+        self.insert_edge((from, kind, to), Own::Stored(properties.into()));
+    }
+
+    /// Works like [`View::add_edge`] for many edges, but keeps none of their properties. Whenever an
+    /// edge is read, `properties` is called with its position in `edges`.
+    #[doc(hidden)]
+    pub fn add_computed_edges(
+        &mut self,
+        edges: impl IntoIterator<Item = (NodeId, Name, NodeId)>,
+        properties: impl Fn(usize) -> Vec<(Name, Value)> + Send + UnwindSafe + 'static,
+    ) {
+        for (edge, own) in edges.into_iter().zip(self.computed_by(Box::new(properties))) {
+            self.insert_edge(edge, own);
+        }
+    }
+
+    fn computed_by(&mut self, computer: Computer) -> impl Iterator<Item = Own> + use<> {
+        self.computers.push(computer);
+        let computer = self.computers.len() as u32 - 1;
+        (0..).map(move |position| Own::Computed { computer, position })
+    }
+
+    fn insert_node(&mut self, node: NodeId, own: Own) {
+        self.indexes.get_mut().clear();
+        self.sorted_nodes.take();
+        self.nodes.insert(node, own);
+    }
+
+    fn insert_edge(&mut self, (from, kind, to): (NodeId, Name, NodeId), own: Own) {
+        let edge = Edge { id: FIRST_OWN_EDGE + self.own_edges.len() as u64, kind, from, to };
+        self.own_edges.push(own);
         self.outgoing.entry(from).or_default().push(edge);
         self.incoming.entry(to).or_default().push(edge);
+    }
+
+    fn sorted_nodes(&self) -> &[NodeId] {
+        self.sorted_nodes.get_or_init(|| {
+            let mut nodes: Vec<NodeId> = self.nodes.keys().copied().collect();
+            nodes.sort_unstable();
+            nodes
+        })
     }
 
     /// Applies the view to `base`, which must be the same graph on every call.
@@ -79,15 +141,22 @@ pub struct Viewed<'g> {
 
 impl Viewed<'_> {
     /// Returns the view's own properties of an entity, and whether the base's properties apply too.
-    fn layers(&self, of: Entity) -> (&[(Name, Value)], bool) {
+    fn layers(&self, of: Entity) -> (Cow<'_, [(Name, Value)]>, bool) {
         let own = match of {
             Entity::Node(node) => self.view.nodes.get(&node),
             Entity::Edge(edge) => match edge.id.checked_sub(FIRST_OWN_EDGE) {
-                Some(at) => self.view.own_properties.get(at as usize),
-                None => return (&[], true),
+                Some(at) => self.view.own_edges.get(at as usize),
+                None => return (Cow::default(), true),
             },
         };
-        own.map_or((&[], false), |own| (own, matches!(of, Entity::Node(_))))
+        let properties = match own {
+            None => return (Cow::default(), false),
+            Some(Own::Stored(properties)) => Cow::Borrowed(&**properties),
+            Some(Own::Computed { computer, position }) => {
+                Cow::Owned(self.view.computers[*computer as usize](*position as usize))
+            }
+        };
+        (properties, matches!(of, Entity::Node(_)))
     }
 
     fn is_shown(&self, edge: &Edge) -> bool {
@@ -178,7 +247,8 @@ impl Graph for Viewed<'_> {
         into: &mut Vec<NodeId>,
     ) -> Result<()> {
         let full = into.len().saturating_add(limit);
-        for (node, _) in self.view.nodes.range(from..) {
+        let nodes = self.view.sorted_nodes();
+        for node in &nodes[nodes.partition_point(|node| *node < from)..] {
             if into.len() == full {
                 break;
             }
@@ -217,7 +287,7 @@ impl Graph for Viewed<'_> {
 
     fn edge_count(&self, kind: Option<Name>) -> Result<u64> {
         let (mut count, mut edges) = (0, Vec::new());
-        for node in self.view.nodes.keys() {
+        for node in self.view.sorted_nodes() {
             self.expand(*node, Direction::Out, kind, &mut edges)?;
             count += edges.drain(..).len() as u64;
         }
@@ -234,7 +304,7 @@ impl Graph for Viewed<'_> {
 
     fn nearest(&self, index: &str, query: &VectorQuery) -> Result<Vec<Neighbour>> {
         let (definition, options) = vector::find(self.catalog(), index)?;
-        let nodes = self.view.nodes.keys().copied();
+        let nodes = self.view.sorted_nodes().iter().copied();
         let mut among: Vec<Entity> = match query.among {
             Some(among) => among.to_vec(),
             None if options.on_edges => {

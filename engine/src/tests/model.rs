@@ -207,11 +207,18 @@ impl Model {
     fn view(&self, rng: &mut Rng) -> (View, Self) {
         let (mut view, mut seen) = (View::default(), self.clone());
         seen.nodes.retain(|_, _| rng.bool());
+        let (mut computed, mut values) = (Vec::new(), Vec::new());
         for (id, node) in &mut seen.nodes {
             let overrides = vec![(NAMES[1], value(rng))];
             apply(&mut node.1, &overrides);
-            view.show_node(*id, overrides);
+            if rng.bool() {
+                view.show_node(*id, overrides);
+            } else {
+                computed.push(*id);
+                values.push(overrides);
+            }
         }
+        view.show_computed_nodes(computed, move |position| values[position].clone());
         view.show_edges(NAMES[0]);
         let shown =
             |edge: &Edge| edge.kind == NAMES[0] && view.shows(edge.from) && view.shows(edge.to);

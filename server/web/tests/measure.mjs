@@ -1,6 +1,6 @@
 // How long does each page take on a long history? Not a test: it prints a table. Needs Linux.
 //   CHRONICLE_BIN=target/release/chronicle node server/web/tests/measure.mjs HOME [PAGE]
-// HOME is a scratch history, such as bench/year/year.py keeps. The demo and two contexts are added.
+// HOME is a scratch history, such as bench/year/year.py keeps. The demo and some contexts are added.
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { launch, overlaps, serve, visit } from "./harness.mjs";
@@ -23,10 +23,13 @@ try {
   );
   const day = last.slice(0, 10);
   await server.api("/demo", {});
-  const week = await server.api("/contexts", {
-    since: new Date(Date.parse(last) - 7 * 86_400_000),
-    until: last,
-  });
+  const ranges = {};
+  for (const [name, days] of Object.entries({ week: 7, month: 30, quarter: 91, year: 365 })) {
+    const since = new Date(Date.parse(last) - days * 86_400_000);
+    const { id } = await server.api("/contexts", { since, until: last });
+    ranges[`Graph of a ${name}`] = `contexts/${id}/graph`;
+    ranges[`File of a ${name}`] = `contexts/${id}/files`;
+  }
   const task = await server.api("/contexts", { task: topic });
   const pages = {
     Home: `?day=${day}`,
@@ -44,12 +47,11 @@ try {
     Contexts: "contexts",
     "Graph of all history": "contexts/all/graph",
     "Graph with the busiest app selected": `contexts/all/graph?node=${app}`,
-    "Graph of a week": `contexts/${week.id}/graph`,
     "Graph of a task": `contexts/${task.id}/graph`,
     Timeline: `contexts/all/timeline?day=${day}`,
     "Search for the main topic": `search?q=${topic}`,
     "File of all history": "contexts/all/files",
-    "File of a week": `contexts/${week.id}/files`,
+    ...ranges,
     Meetings: "contexts/all/meetings",
     Query: "query?q=MATCH (f:file)-[t:then]->(g) RETURN f, t, g LIMIT 25",
     Workflows: "workflows",

@@ -1,8 +1,10 @@
 //! Computes when and for how long a document or a passage was in view, by adding up the evidence
 //! that showed it.
 
+use std::cell::OnceCell;
+
 use chronicle_engine::{Graph, NodeId, Snapshot, Value, View, WriteTx};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rows::{COVERAGES, Coverage};
 use super::{length, millis};
@@ -40,8 +42,6 @@ pub struct ViewTime {
     /// of those that showed the most of it.
     pub cited: Option<(Visibility, u64)>,
     replaced: Option<i64>,
-    /// Whether any of the evidence showed the passage, as opposed to only replacing it.
-    touched: bool,
 }
 
 impl ViewTime {
@@ -55,7 +55,7 @@ impl ViewTime {
         if is_frame && self.cited.is_none_or(is_better) {
             self.cited = Some((visibility, id));
         }
-        (self.replaced, self.touched) = (None, true);
+        self.replaced = None;
     }
 
     /// Adds the totals that a node has from earlier transactions.
@@ -151,27 +151,53 @@ impl InScope {
         view: &mut View,
     ) -> Result<()> {
         self.0.sort_unstable_by_key(|(node, _)| *node);
-        let mut view_times = ViewTimes::default();
+        let mut documents: FxHashMap<u64, Vec<_>> = FxHashMap::default();
         for (node, span) in self.0 {
             let Some(coverage) = coverage_of(NodeId(node))? else { continue };
-            view_times.add(span, &coverage);
-            for action in coverage.actions.into_iter().map(NodeId) {
+            for action in coverage.actions.iter().copied().map(NodeId) {
                 if graph.contains(action)? {
                     view.show_node(action, Vec::new());
                 }
             }
+            documents.entry(coverage.document).or_default().push((span, coverage));
         }
-        for (node, view_time) in view_times.documents {
-            view.show_node(node, view_time.of_document(names));
-        }
-        for (node, view_time) in view_times.passages {
-            // A passage that the frame showed only in part may have expired before the frame.
-            if view_time.touched && graph.contains(node)? {
-                view.show_node(node, view_time.of_passage(names));
-            }
-        }
-        Ok(())
+        documents
+            .into_iter()
+            .try_for_each(|(node, seen)| show_document(graph, *names, NodeId(node), seen, view))
     }
+}
+
+/// Shows a document and those of its passages that some evidence showed. A scope has several
+/// passages for each frame, and a query reads few of them, so their totals are added up only when
+/// one of the document's passages is first read.
+fn show_document(
+    graph: &dyn Graph,
+    names: Names,
+    document: NodeId,
+    seen: Vec<(EvidenceSpan, Coverage)>,
+    view: &mut View,
+) -> Result<()> {
+    let (mut view_time, mut shown) = (ViewTime::default(), FxHashSet::default());
+    for (span, coverage) in &seen {
+        view_time.note(*span, Visibility::Whole);
+        shown.extend(coverage.passages().map(|(node, _)| node));
+    }
+    view.show_node(document, view_time.of_document(&names));
+    let mut passages = Vec::with_capacity(shown.len());
+    for node in shown {
+        // A passage that the frame showed only in part may have expired before the frame.
+        passages.extend(graph.contains(node)?.then_some(node));
+    }
+    let view_times = OnceCell::new();
+    view.show_computed_nodes(passages.clone(), move |position| {
+        let view_times = view_times.get_or_init(|| {
+            let mut view_times = ViewTimes::default();
+            seen.iter().for_each(|(span, coverage)| view_times.add(*span, coverage));
+            view_times
+        });
+        view_times.passages[&passages[position]].of_passage(&names)
+    });
+    Ok(())
 }
 
 /// Updates the document and passages of a frame that has grown by `more` milliseconds and now lasts

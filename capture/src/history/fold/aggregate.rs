@@ -62,30 +62,13 @@ impl Aggregate {
         span: Span,
         wanted: Option<&FxHashSet<&str>>,
     ) -> Aggregate {
-        let framed = entries.iter().filter(|entry| entry.evidence == Evidence::Frame);
-        let on_screen: FxHashSet<&str> = framed
-            .filter_map(|frame| frame.surroundings.meeting.as_ref())
-            .map(|meeting| &*meeting.id)
-            .collect();
-        let mut aggregate = Aggregate::default();
-        for entry in entries {
-            if let Some(clipped) = clip(entry, span) {
-                let mut pass = Pass {
-                    aggregate: &mut aggregate,
-                    aliases,
-                    wanted,
-                    entry,
-                    span: clipped,
-                    linked: FxHashSet::default(),
-                };
-                pass.mentions(&on_screen);
-                if let Some(frame_facts) = &entry.facts.frame {
-                    pass.frame(frame_facts);
-                    pass.switches(frame_facts, span);
-                }
-            }
-        }
-        aggregate
+        let Numbered { nodes, edges } = Numbered::of(entries, aliases, span, wanted);
+        let id = |number: Number| nodes[number as usize].0.clone();
+        let edges =
+            edges.into_iter().map(|((from, link, to), sum)| ((id(from), link, id(to)), sum));
+        let edges = edges.collect();
+        let nodes = nodes.into_iter().filter_map(|(id, node)| Some((id.clone(), node?))).collect();
+        Aggregate { nodes, edges }
     }
 
     /// Adds the aggregate of a shard from `hour` to this one, and sets its heat.
@@ -103,17 +86,77 @@ impl Aggregate {
     }
 }
 
-/// Adds one shard entry to an aggregate, counting it at most once for each node and edge.
-struct Pass<'a> {
-    aggregate: &'a mut Aggregate,
-    aliases: &'a Aliases,
-    wanted: Option<&'a FxHashSet<&'a str>>,
-    entry: &'a ShardEntry,
-    span: Span,
-    linked: FxHashSet<(&'a str, Link, &'a str)>,
+/// A position in [`Numbered::nodes`].
+pub type Number = u32;
+
+/// The aggregate of one shard, in which edges name their ends by number. A frame has dozens of
+/// edges, so hashing the ids of their ends would take most of the time.
+#[derive(Default)]
+pub struct Numbered<'a> {
+    /// An id has no node if it is only the end of an edge.
+    pub nodes: Vec<(&'a Id, Option<Node>)>,
+    pub edges: FxHashMap<(Number, Link, Number), Totals>,
 }
 
-impl<'a> Pass<'a> {
+impl<'a> Numbered<'a> {
+    /// Works like [`Aggregate::around`].
+    pub fn of(
+        entries: &'a [ShardEntry],
+        aliases: &'a Aliases,
+        span: Span,
+        wanted: Option<&'a FxHashSet<&'a str>>,
+    ) -> Self {
+        let framed = entries.iter().filter(|entry| entry.evidence == Evidence::Frame);
+        let on_screen: FxHashSet<&str> = framed
+            .filter_map(|frame| frame.surroundings.meeting.as_ref())
+            .map(|meeting| &*meeting.id)
+            .collect();
+        let mut sums = Numbered::default();
+        let mut targets =
+            Targets { aliases, wanted, by_address: Default::default(), by_id: Default::default() };
+        let mut linked = FxHashSet::default();
+        for entry in entries {
+            let Some(clipped) = clip(entry, span) else { continue };
+            linked.clear();
+            let (sums, targets, linked) = (&mut sums, &mut targets, &mut linked);
+            let mut pass = Pass { sums, targets, entry, span: clipped, linked };
+            pass.mentions(&on_screen);
+            if let Some(frame_facts) = &entry.facts.frame {
+                pass.frame(frame_facts);
+                pass.switches(frame_facts, span);
+            }
+        }
+        sums
+    }
+}
+
+/// The node that an entity resolves to.
+#[derive(Clone, Copy)]
+struct Target<'a> {
+    id: &'a Id,
+    number: Number,
+    is_wanted: bool,
+}
+
+/// Remembers what the entities of a shard resolve to.
+struct Targets<'a> {
+    aliases: &'a Aliases,
+    wanted: Option<&'a FxHashSet<&'a str>>,
+    /// The entries of a stored shard share one copy of each entity, so its address finds it.
+    by_address: FxHashMap<*const Entity, Option<Target<'a>>>,
+    by_id: FxHashMap<&'a Id, Target<'a>>,
+}
+
+/// Adds one shard entry to an aggregate, counting it at most once for each node and edge.
+struct Pass<'p, 'a> {
+    sums: &'p mut Numbered<'a>,
+    targets: &'p mut Targets<'a>,
+    entry: &'a ShardEntry,
+    span: Span,
+    linked: &'p mut FxHashSet<(Number, Link, Number)>,
+}
+
+impl<'a> Pass<'_, 'a> {
     /// Adds the nodes and edges that any kind of evidence can produce.
     fn mentions(&mut self, meetings_on_screen: &FxHashSet<&str>) {
         let ShardEntry { facts, surroundings, .. } = self.entry;
@@ -121,10 +164,11 @@ impl<'a> Pass<'a> {
             self.node(entity);
         }
         let certain = facts.entities.iter().filter(|entity| entity.certainty > Certainty::Guess);
-        let together: Vec<_> =
-            certain.take(CO_OCCURRING).filter_map(|entity| self.aliases.get(&entity.id)).collect();
-        for (at, a) in together.iter().enumerate() {
-            together[..at].iter().for_each(|b| self.join(a.min(b), Link::CoOccurs, a.max(b)));
+        let mut together: Vec<_> =
+            certain.take(CO_OCCURRING).filter_map(|entity| self.target(entity)).collect();
+        together.sort_unstable_by_key(|target| target.id);
+        for (at, to) in together.iter().enumerate() {
+            together[..at].iter().for_each(|from| self.join(*from, Link::CoOccurs, *to));
         }
         if let Some(link) = facts.copied_or_typed
             && let Some(app) =
@@ -181,7 +225,7 @@ impl<'a> Pass<'a> {
         let dwell = self.span.1 - self.span.0 + 1000;
         for (topic, score) in &frame_facts.topics {
             // A topic that was merged into an entity with another label adds no score to it.
-            let is_topic = self.aliases.get(&topic.id).is_some_and(|id| id.starts_with("topic:"));
+            let is_topic = self.target(topic).is_some_and(|it| it.id.starts_with("topic:"));
             if let Some(total) = self.node(topic).filter(|_| is_topic) {
                 total.score += i64::from(*score) * dwell;
             }
@@ -209,18 +253,26 @@ impl<'a> Pass<'a> {
         }
     }
 
-    fn is_wanted(&self, id: &str) -> bool {
-        self.wanted.is_none_or(|wanted| wanted.contains(id))
+    fn target(&mut self, entity: &'a Entity) -> Option<Target<'a>> {
+        let Targets { aliases, wanted, by_address, by_id } = &mut *self.targets;
+        *by_address.entry(entity).or_insert_with(|| {
+            let id = aliases.get(&entity.id)?;
+            Some(*by_id.entry(id).or_insert_with(|| {
+                self.sums.nodes.push((id, None));
+                let is_wanted = wanted.is_none_or(|wanted| wanted.contains(&**id));
+                Target { id, number: self.sums.nodes.len() as Number - 1, is_wanted }
+            }))
+        })
     }
 
-    fn node(&mut self, entity: &Arc<Entity>) -> Option<&mut NodeTotals> {
+    fn node(&mut self, entity: &'a Arc<Entity>) -> Option<&mut NodeTotals> {
         self.node_for(entity, self.span.1 - self.span.0)
     }
 
-    fn node_for(&mut self, entity: &Arc<Entity>, millis: i64) -> Option<&mut NodeTotals> {
-        let id = self.aliases.get(&entity.id).filter(|id| self.is_wanted(id))?;
+    fn node_for(&mut self, entity: &'a Arc<Entity>, millis: i64) -> Option<&mut NodeTotals> {
+        let Target { id, number: position, .. } = self.target(entity).filter(|it| it.is_wanted)?;
         let ShardEntry { evidence, id: number, node: source, start, .. } = *self.entry;
-        let node = self.aggregate.nodes.entry(id.clone()).or_default();
+        let node = self.sums.nodes[position as usize].1.get_or_insert_default();
         if node.evidence.last() != Some(&source) {
             node.evidence.push(source);
             node.total.sum.note(
@@ -244,23 +296,18 @@ impl<'a> Pass<'a> {
         Some(&mut node.total)
     }
 
-    fn edge(&mut self, from: &Entity, link: Link, to: &Entity) {
-        if let (Some(from), Some(to)) = (self.aliases.get(&from.id), self.aliases.get(&to.id)) {
+    fn edge(&mut self, from: &'a Entity, link: Link, to: &'a Entity) {
+        if let (Some(from), Some(to)) = (self.target(from), self.target(to)) {
             self.join(from, link, to);
         }
     }
 
-    fn join(&mut self, from: &'a Id, link: Link, to: &'a Id) {
-        let is_wanted = self.is_wanted(from) || self.is_wanted(to);
-        if is_wanted && from != to && self.linked.insert((from, link, to)) {
+    fn join(&mut self, from: Target, link: Link, to: Target) {
+        let key = (from.number, link, to.number);
+        if (from.is_wanted || to.is_wanted) && from.number != to.number && self.linked.insert(key) {
             let (start, end) = self.span;
             let frame = (self.entry.evidence == Evidence::Frame).then_some((0, self.entry.id));
-            self.aggregate.edges.entry((from.clone(), link, to.clone())).or_default().note(
-                start,
-                end,
-                end - start,
-                frame,
-            );
+            self.sums.edges.entry(key).or_default().note(start, end, end - start, frame);
         }
     }
 }

@@ -5,14 +5,13 @@ use std::collections::BTreeMap;
 
 use chronicle_engine::{NodeId, Snapshot, View};
 use jiff::Timestamp;
-use rustc_hash::FxHashMap;
 
 use super::source::{Source, WholeHistory};
+use super::sums::Sums;
 use super::task_evidence::TaskEvidence;
-use crate::extract::{Certainty, Label};
 use crate::history::Result;
 use crate::history::documents::InScope;
-use crate::history::fold::aggregate::{ALL_TIME, Aggregate, Aliases, clip};
+use crate::history::fold::aggregate::{ALL_TIME, Aliases, Numbered, clip};
 use crate::history::schema::{Evidence, Names, datetime, seconds};
 
 /// Selects a part of the history. A field that is empty or `None` does not restrict it.
@@ -53,7 +52,7 @@ pub fn scope_of(
     let (names, half_life_hours) = (Names::of(graph)?, source.meta().half_life_hours);
     let millis = |time: Option<Timestamp>, open| time.map_or(open, |time| time.as_millisecond());
     let span = (millis(scope.from, ALL_TIME.0), millis(scope.to, ALL_TIME.1));
-    let (mut view, mut aggregate) = (View::default(), Aggregate::default());
+    let (mut view, mut sums) = (View::default(), Sums::default());
     let mut aliases = Aliases::default();
     // This holds, for each session, the number and the total duration of its frames in the span.
     let mut recorded: BTreeMap<u64, (i64, i64)> = BTreeMap::new();
@@ -81,7 +80,7 @@ pub fn scope_of(
             }
         }
         source.resolve(key, &entries, &mut aliases)?;
-        aggregate.absorb(Aggregate::of(&entries, &aliases, span), key.hour, half_life_hours);
+        sums.absorb(Numbered::of(&entries, &aliases, span, None), key.hour, half_life_hours);
     }
     for (session, (frames, millis)) in recorded.into_iter().filter(|(session, _)| *session != 0) {
         view.show_node(
@@ -90,38 +89,7 @@ pub fn scope_of(
         );
     }
 
-    let mut nodes = FxHashMap::default();
-    for (id, part) in &aggregate.nodes {
-        check()?;
-        let (Some((node, whole)), Some((label, _))) = (source.entity(id)?, Label::of(id)) else {
-            continue;
-        };
-        let mut properties = part.total.properties(label, &names);
-        if label == Label::Screen && part.total.text_sources() != whole.text_sources() {
-            properties.extend(part.total.text_properties(graph, &names)?);
-        }
-        // The sources may cover only part of a task node, so its details come from those sources.
-        // So does its name, unless one of them shows the real name.
-        if let (Label::Task, Some(_), Some((_, representative))) =
-            (label, &sources, &part.total.representative)
-        {
-            for (detail, text) in &representative.details {
-                properties.push((names.details[*detail as usize], text.clone().into()));
-            }
-            if representative.certainty < Certainty::Opened {
-                properties.push((names.name, representative.name.clone().into()));
-            }
-        }
-        view.show_node(node, properties);
-        nodes.insert(id, node);
-    }
-    let located = aggregate.edges.iter().filter_map(|((from, link, to), sum)| {
-        Some(((*nodes.get(from)?, *link, *nodes.get(to)?), sum))
-    });
-    for ((from, link, to), sum) in located.collect::<BTreeMap<_, _>>() {
-        check()?;
-        view.add_edge(from, names.links[link as usize], to, sum.properties(&names));
-    }
+    sums.show(source, &names, sources.is_some(), check, &mut view)?;
     text.show(graph, &names, &|node| source.coverage(node), &mut view)?;
     // Edges that carry no totals, such as citations and the user's own edges, are visible wherever
     // both of their ends are in the scope.
