@@ -148,11 +148,13 @@ impl InScope {
         graph: &dyn Graph,
         names: &Names,
         coverage_of: &dyn Fn(NodeId) -> Result<Option<Coverage>>,
+        check: &dyn Fn() -> Result<()>,
         view: &mut View,
     ) -> Result<()> {
         self.0.sort_unstable_by_key(|(node, _)| *node);
         let mut documents: FxHashMap<u64, Vec<_>> = FxHashMap::default();
         for (node, span) in self.0 {
+            check()?;
             let Some(coverage) = coverage_of(NodeId(node))? else { continue };
             for action in coverage.actions.iter().copied().map(NodeId) {
                 if graph.contains(action)? {
@@ -161,15 +163,18 @@ impl InScope {
             }
             documents.entry(coverage.document).or_default().push((span, coverage));
         }
-        documents
-            .into_iter()
-            .try_for_each(|(node, seen)| show_document(graph, *names, NodeId(node), seen, view))
+        for (node, seen) in documents {
+            check()?;
+            show_document(graph, *names, NodeId(node), seen, view)?;
+        }
+        Ok(())
     }
 }
 
 /// Shows a document and those of its passages that some evidence showed. A scope has several
 /// passages for each frame, and a query reads few of them, so their totals are added up only when
-/// one of the document's passages is first read.
+/// one of the document's passages is first read. That needs no other document's evidence, because a
+/// [`Coverage`] names only passages of its own document.
 fn show_document(
     graph: &dyn Graph,
     names: Names,

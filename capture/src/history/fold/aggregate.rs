@@ -71,7 +71,7 @@ impl Aggregate {
         Aggregate { nodes, edges }
     }
 
-    /// Adds the aggregate of a shard from `hour` to this one, and sets its heat.
+    /// Adds the aggregate of a shard to this one. `hour` decides how much heat the shard brings.
     pub fn absorb(&mut self, shard: Aggregate, hour: u32, half_life_hours: Option<f64>) {
         for (id, mut node) in shard.nodes {
             node.total.sum.set_heat(hour, half_life_hours);
@@ -93,13 +93,14 @@ pub type Number = u32;
 /// edges, so hashing the ids of their ends would take most of the time.
 #[derive(Default)]
 pub struct Numbered<'a> {
-    /// An id has no node if it is only the end of an edge.
+    /// Every id that the entries resolve to. It has no node if nothing was added up for it.
     pub nodes: Vec<(&'a Id, Option<Node>)>,
     pub edges: FxHashMap<(Number, Link, Number), Totals>,
 }
 
 impl<'a> Numbered<'a> {
-    /// Works like [`Aggregate::around`].
+    /// Adds up the entries of one shard, or only the `wanted` nodes and their edges, if given. The
+    /// heat is left unset.
     pub fn of(
         entries: &'a [ShardEntry],
         aliases: &'a Aliases,

@@ -90,7 +90,7 @@ pub fn scope_of(
     }
 
     sums.show(source, &names, sources.is_some(), check, &mut view)?;
-    text.show(graph, &names, &|node| source.coverage(node), &mut view)?;
+    text.show(graph, &names, &|node| source.coverage(node), check, &mut view)?;
     // Edges that carry no totals, such as citations and the user's own edges, are visible wherever
     // both of their ends are in the scope.
     for (kind, _) in graph.catalog().names().filter(|(kind, _)| !names.links.contains(kind)) {

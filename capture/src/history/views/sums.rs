@@ -15,13 +15,13 @@ use crate::history::schema::{Link, Names};
 
 #[derive(Default)]
 pub struct Sums {
-    /// An id has no totals if it is only the end of an edge. Edges name their ends by position here.
+    /// Edges name their ends by position here. An id has no totals if nothing was added up for it.
     nodes: IndexMap<Id, Option<NodeTotals>, FxBuildHasher>,
     edges: FxHashMap<(Number, Link, Number), Totals>,
 }
 
 impl Sums {
-    /// Adds a shard from `hour`, and sets its heat.
+    /// Adds a shard. `hour` decides how much heat it brings.
     pub fn absorb(&mut self, shard: Numbered, hour: u32, half_life_hours: Option<f64>) {
         let mut numbers = Vec::with_capacity(shard.nodes.len());
         for (id, node) in shard.nodes {
