@@ -127,12 +127,15 @@ fn the_latest_outcome_wins_and_the_failed_push_is_open() {
 }
 
 #[test]
-fn a_command_that_printed_nothing_is_in_the_pack() {
-    let (made, moved) = ("# mkdir glazes\n", "# mv celadon.txt glazes\n");
-    let screens = ["# ".to_owned(), format!("{made}# "), format!("{made}{moved}# ")];
+fn a_command_that_printed_nothing_is_in_the_pack_unless_it_only_looked_around() {
+    let (looked, moved) = ("# cd .\n", "# mv celadon.txt glazes\n");
+    let screens = ["# ".to_owned(), format!("{looked}# "), format!("{looked}{moved}# ")];
     let sandbox = desk::imported(screens.iter().map(|text| desk::terminal(text)).collect());
     let pack = sandbox.ok(&["context", "where did I move celadon.txt?"]);
     assert_has(section(&pack, "What you changed, ran and sent"), "ran `mv celadon.txt glazes`");
+    let pack = sandbox.ok(&["context", "carry on"]);
+    assert_has(&pack, "ran `mv celadon.txt glazes`");
+    assert_lacks(&pack, "ran `cd");
 }
 
 #[test]

@@ -131,10 +131,12 @@ WITH *, COLLECT {
     WITH action WHERE open AND action.ts > frame.ts - duration('PT1H')
     RETURN action, false AS earlier, 1.0 AS score, 'recent_failure' AS signal LIMIT 3
     UNION ALL
+    CALL slight_commands() YIELD slight_job
+    WITH *, [entry IN done WHERE coalesce(entry.action.output, '') <> '' OR NOT coalesce(entry.action.job =~ slight_job, false)] AS telling
     // A shell's history mixes all terminals and shows no output, so being near in time says little of it.
-    WITH k, done, [source IN sources | source.document] AS own, verdict IN ['latest', 'period', 'unmatched'] AS by_time,
+    WITH k, telling, [source IN sources | source.document] AS own, verdict IN ['latest', 'period', 'unmatched'] AS by_time,
       [match IN matches | match.document] AS matched
-    WITH k, [entry IN done WHERE entry.document IN own AND NOT entry.earlier
+    WITH k, [entry IN telling WHERE entry.document IN own AND NOT entry.earlier
       AND (by_time OR entry.document IN matched OR coalesce(entry.action.source, '') <> 'shell_history')][..12] AS latest
     UNWIND range(0, size(latest) - 1) AS age
     WITH k, latest[age] AS entry, age

@@ -11,8 +11,9 @@ WITH COLLECT {
   RETURN action
 } AS actions
 WITH actions, COLLECT { CALL standing_actions(actions) YIELD action RETURN action } AS standing
+CALL slight_commands() YIELD slight_job
 UNWIND actions AS action
-WITH action, NOT action IN standing AS old, coalesce(action.outcome = 'failed', false) AS failed,
+WITH action, slight_job, NOT action IN standing AS old, coalesce(action.outcome = 'failed', false) AS failed,
   action.kind = 'edit' AND action.text = '' AS removed
 ORDER BY action.ts DESC
 RETURN {
@@ -23,7 +24,6 @@ RETURN {
   failed: failed, passed: coalesce(action.outcome = 'passed', false), removed: removed,
   ended: coalesce(action.outcome = 'ended', false), interrupted: coalesce(action.outcome = 'interrupted', false),
   old: old, open: failed AND NOT old,
-  // Commands that only look around, such as `ls`, are marked `slight` because they are not worth reporting.
-  slight: NOT failed AND coalesce(action.job =~ '(cd|ls|ll|pwd|clear|exit|history|cat|less|man|n?vim?|nano|git (status|log|diff))( .*)?', false),
+  slight: NOT failed AND coalesce(action.job =~ slight_job, false),
   lines: coalesce(split(CASE WHEN action.kind = 'command' THEN action.output WHEN removed THEN action.before ELSE action.text END, '\n'), [])
 } AS item
