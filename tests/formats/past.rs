@@ -233,6 +233,15 @@ fn commands_are_masked_actions_and_agents_read_that_their_time_is_estimated() {
     let mut agent = Agent::connect(sandbox.command(&["mcp"]));
     assert_has(&agent.call("get_frame", json!({"id": 1})), "the time spent is estimated");
     assert_has(&agent.call("activity_summary", json!({})), "Of that, 2m is estimated");
+    let shell = sandbox.json(&["graph", "node", "app:zsh", "--json"]);
+    assert!(
+        shell["secs"].as_f64() > Some(0.0) && shell["estimated_secs"] == shell["secs"],
+        "{shell}"
+    );
+    assert_has(&agent.call("get_entity", json!({"id": "app:zsh"})), "- estimated: 40s");
+    let tasks =
+        "CALL list_tasks() YIELD secs, estimated_secs RETURN DISTINCT secs = estimated_secs";
+    assert_eq!(sandbox.rows(tasks), json!([[true]]));
     let sheet = "CALL time_sheet({from: '2026-03-02T00:00Z', to: '2026-03-03T00:00Z'})
         YIELD hours, estimated_hours RETURN hours, estimated_hours";
     assert_eq!(sandbox.rows(sheet), json!([[0.03, 0.03]]));

@@ -8,10 +8,11 @@ CALL (custom) {
   USE scope($scope)
   CALL history.find($id) YIELD node
   CALL known_names([node]) YIELD names
+  CALL estimated_time(node) YIELD estimated_secs
   RETURN node {
     .id, label: labels(node)[0], name: coalesce(node.name, node.id), secs: coalesce(node.secs, 0), .last,
     frames: coalesce(node.frames, []), .source, .traits
-  } AS entity, names[1..] AS former_names, COLLECT {
+  } AS entity, names[1..] AS former_names, estimated_secs, COLLECT {
     CALL (node, custom) {
       // A busy entity has an edge for every frame that showed it. Naming the types avoids reading those.
       MATCH (node)-[edge:co_occurs|about|copied|discussed|done_in|has_passage|has_window|on_site|searched
@@ -36,4 +37,4 @@ CALL (custom) {
   } AS neighbours
   LIMIT 1
 }
-RETURN entity, former_names, neighbours
+RETURN entity, former_names, neighbours, estimated_secs

@@ -31,6 +31,8 @@ pub struct TaskNode {
     topic: Option<String>,
     subject: Option<String>,
     frames: Option<Vec<u64>>,
+    /// The part of `secs` that is estimated from a browser's or a shell's history, if any is.
+    estimated_secs: Option<f64>,
 }
 
 /// Says when the history begins and ends, and whether capture is in a gap.
@@ -90,6 +92,8 @@ pub struct EntityDetails {
     frames: Option<Vec<u64>>,
     /// The other names that it has had, before renames and merges.
     former_names: Vec<String>,
+    /// The part of `secs` that is estimated from a browser's or a shell's history, if any is.
+    estimated_secs: Option<f64>,
 }
 
 /// A neighbour is the entity at the other end of an edge.

@@ -201,6 +201,7 @@ impl Entity {
         for column in [
             "id",
             "secs",
+            "estimated_secs",
             "first_seen",
             "last_seen",
             "url",

@@ -133,7 +133,9 @@ impl<C> Display for Page<C> {
 pub fn cell(row: &Row, column: &str) -> String {
     match row.get(column).unwrap_or(&Value::Null) {
         Value::Null => String::new(),
-        Value::Number(secs) if column == "secs" => time::length(secs.as_f64().unwrap_or(0.0)),
+        Value::Number(secs) if matches!(column, "secs" | "estimated_secs") => {
+            time::length(secs.as_f64().unwrap_or(0.0))
+        }
         Value::String(text) => match (text.get(..16), text.get(19..)) {
             (Some(minute), Some(offset)) if TIMES.contains(&column) => {
                 minute.replace('T', " ") + offset
@@ -162,5 +164,9 @@ pub fn quoted(row: &Row, column: &str) -> String {
 }
 
 pub fn heading(column: &str) -> String {
-    if column == "secs" { "time spent".into() } else { column.replace('_', " ") }
+    match column {
+        "secs" => "time spent".into(),
+        "estimated_secs" => "estimated".into(),
+        _ => column.replace('_', " "),
+    }
 }

@@ -136,6 +136,8 @@ suite("the library", (test) => {
       await tab(page, "Commands 2").click();
       await page.sees("From shell history");
       await page.sees("Outcome not seen");
+      await page.open("#/contexts/all/graph?node=app:zsh");
+      await page.sees(/of it estimated/);
     },
     EMPTY,
   );

@@ -65,6 +65,8 @@ export const MOST_NEIGHBOURS = 80;
 export interface Neighbourhood {
   centre: Entity;
   formerNames: string[];
+  /** This much of the centre's time is estimated from a browser's or a shell's history. */
+  estimated: number;
   /** The strongest relation comes first. */
   neighbours: { entity: Entity; relation: Relation }[];
 }
@@ -74,10 +76,14 @@ export async function neighbourhood(
   id: string,
   signal: AbortSignal,
 ): Promise<Neighbourhood | null> {
-  type Row = { entity: Entity; former_names: string[] } & Pick<Neighbourhood, "neighbours">;
+  type Row = { entity: Entity; former_names: string[]; estimated_secs: number | null } & Pick<
+    Neighbourhood,
+    "neighbours"
+  >;
   const [row] = await call<Row>("entity_details", { id, scope }, signal);
   if (!row) return null;
-  return { centre: row.entity, formerNames: row.former_names, neighbours: row.neighbours };
+  const { entity: centre, former_names: formerNames, neighbours } = row;
+  return { centre, formerNames, estimated: row.estimated_secs ?? 0, neighbours };
 }
 
 /** Returns the newest evidence that shows or names an entity, with one frame for each screen. */

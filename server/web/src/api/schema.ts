@@ -1906,6 +1906,10 @@ export interface Entity {
   activity: string | null;
   aliases: string[] | null;
   /**
+   * The part of `secs` that is estimated from a browser's or a shell's history, if any is.
+   */
+  estimated_secs: number | null;
+  /**
    * The newest evidence that shows or names it.
    */
   evidence: EntityQuote[];
@@ -2013,6 +2017,10 @@ export interface TaskNodePage {
  */
 export interface TaskNode {
   end: string;
+  /**
+   * The part of `secs` that is estimated from a browser's or a shell's history, if any is.
+   */
+  estimated_secs: number | null;
   frames: number[] | null;
   id: string;
   kind: string | null;

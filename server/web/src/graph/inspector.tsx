@@ -37,7 +37,7 @@ export function Inspector({ context, focus, onExpand }: InspectorProps) {
       <Await value={focus} lines={6}>
         {(found) => {
           if (!found) return <p class="muted">That entity is not in this context.</p>;
-          const { centre, formerNames, neighbours } = found;
+          const { centre, formerNames, estimated, neighbours } = found;
           return (
             <>
               <header>
@@ -50,6 +50,7 @@ export function Inspector({ context, focus, onExpand }: InspectorProps) {
                 <small>
                   {joinDetails(
                     length(centre.secs),
+                    estimated >= 1 && `${length(estimated)} of it estimated`,
                     centre.last !== null && `Last seen: ${when(centre.last)}`,
                   )}
                 </small>
