@@ -1,6 +1,5 @@
 //! Tests the REPL by typing into a real terminal.
 
-use std::fs::File;
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -76,11 +75,12 @@ impl<'a> Terminal<'a> {
     }
 
     /// Waits for a prompt for a secret, and then for the echo to stop, which comes a moment later.
+    #[cfg(unix)]
     pub fn asks_in_secret(&self, prompt: &str) {
         self.shows(prompt);
         let device = self.tmux(&["display-message", "-t", "repl", "-p", "#{pane_tty}"]);
         eventually("the echo to stop", || {
-            let device = File::open(device.trim()).unwrap();
+            let device = std::fs::File::open(device.trim()).unwrap();
             let modes = self.sandbox.program("stty").arg("-a").stdin(device).output().unwrap();
             succeeds(modes).split_whitespace().any(|mode| mode == "-echo").then_some(())
         });
