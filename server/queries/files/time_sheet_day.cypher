@@ -17,6 +17,6 @@ RETURN topic, blocks[0].kind AS kind, secs, text.join(COLLECT {
   RETURN ticket.name ORDER BY open DESC, ticket.name LIMIT 4
 }, ' ') AS tickets, text.join([block IN blocks[..4] | head(block.frames)], ' ') AS frames, head(COLLECT {
   UNWIND blocks AS block
-  MATCH (block)-[:seen_in]->(frame:frame) WHERE frame.source ENDS WITH '_history'
-  RETURN toFloat(sum(frame.secs))
+  CALL estimated_time(block) YIELD estimated_secs
+  RETURN toFloat(sum(estimated_secs))
 }) AS estimated_secs
