@@ -51,18 +51,17 @@ pub struct Node {
 
 impl Aggregate {
     /// Adds up the entries of one shard. The heat is left unset.
-    pub fn of(entries: &[ShardEntry], aliases: &Aliases, span: Span) -> Aggregate {
-        Aggregate::around(entries, aliases, span, None)
+    pub fn of(entries: &[ShardEntry], aliases: &Aliases) -> Aggregate {
+        Aggregate::around(entries, aliases, None)
     }
 
     /// Works like [`Aggregate::of`], but adds up only the `wanted` nodes and their edges, if given.
     pub fn around(
         entries: &[ShardEntry],
         aliases: &Aliases,
-        span: Span,
         wanted: Option<&FxHashSet<&str>>,
     ) -> Aggregate {
-        let Numbered { nodes, edges } = Numbered::of(entries, aliases, span, wanted);
+        let Numbered { nodes, edges } = Numbered::of(entries, aliases, ALL_TIME, wanted);
         let id = |number: Number| nodes[number as usize].0.clone();
         let edges =
             edges.into_iter().map(|((from, link, to), sum)| ((id(from), link, id(to)), sum));
@@ -99,8 +98,8 @@ pub struct Numbered<'a> {
 }
 
 impl<'a> Numbered<'a> {
-    /// Adds up the entries of one shard, or only the `wanted` nodes and their edges, if given. The
-    /// heat is left unset.
+    /// Adds up the parts of one shard's entries that lie within `span`. If `wanted` is given, it adds
+    /// up only those nodes and their edges. The heat is left unset.
     pub fn of(
         entries: &'a [ShardEntry],
         aliases: &'a Aliases,

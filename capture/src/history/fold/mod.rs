@@ -45,7 +45,7 @@ use rustc_hash::FxHashSet;
 use super::Result;
 use super::schema::{Meta, Names, learned};
 use crate::extract::Label;
-use aggregate::{ALL_TIME, Aggregate, Aliases, EdgeKey, Id, Node};
+use aggregate::{Aggregate, Aliases, EdgeKey, Id, Node};
 use resolver::Resolver;
 use shard::{ShardEntry, ShardKey};
 
@@ -193,8 +193,8 @@ impl<'t> Fold<'t> {
             self.resolver.resolve_all(self.tx, &changed_shard.old, &mut aliases)?;
             self.resolver.resolve_all(self.tx, &changed_shard.new, &mut aliases)?;
             let (old, mut new) = (
-                Aggregate::of(&changed_shard.old, &aliases, ALL_TIME),
-                Aggregate::of(&changed_shard.new, &aliases, ALL_TIME),
+                Aggregate::of(&changed_shard.old, &aliases),
+                Aggregate::of(&changed_shard.new, &aliases),
             );
             for (id, was) in old.nodes {
                 match new.nodes.remove(&id) {
@@ -254,7 +254,7 @@ impl<'t> Fold<'t> {
             let shard_entries =
                 shard::load_where(self.tx, key, |entity| candidates.contains(&entity.id))?;
             self.resolver.resolve_all(self.tx, &shard_entries, &mut aliases)?;
-            let shard = Aggregate::around(&shard_entries, &aliases, ALL_TIME, Some(&stale));
+            let shard = Aggregate::around(&shard_entries, &aliases, Some(&stale));
             aggregate.absorb(shard, key.hour, self.meta.half_life_hours);
         }
         Ok(aggregate)

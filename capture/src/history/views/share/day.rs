@@ -13,7 +13,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::permission::Judge;
 use super::sessions::Tally;
-use crate::history::fold::aggregate::{ALL_TIME, Aggregate, Aliases, Id};
+use crate::history::fold::aggregate::{Aggregate, Aliases, Id};
 use crate::history::fold::days::{DayStart, HOURS_PER_DAY};
 use crate::history::fold::segmentation::segment;
 use crate::history::fold::shard::{self, ShardEntry, ShardKey};
@@ -176,7 +176,7 @@ impl DayGraph {
     ) -> Result<DayGraph> {
         let mut sum = Aggregate::default();
         for (key, part) in &day.shards {
-            let shard = Aggregate::of(&day.entries[part.clone()], &aliases, ALL_TIME);
+            let shard = Aggregate::of(&day.entries[part.clone()], &aliases);
             sum.absorb(shard, key.hour, half_life_hours);
         }
         for end in sum.edges.keys().flat_map(|(from, _, to)| [from, to]) {
